@@ -1,0 +1,1 @@
+"""Tree growth, one stage a module."""
