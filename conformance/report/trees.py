@@ -6,7 +6,7 @@ from conformance.report.wording import shown
 from conformance.results import Json
 from refimpl.model import Tree
 
-_WHOLE_TREE = 15  # nodes; a larger tree is cut down
+_MOST_NODES, _MOST_ABREAST = 15, 4  # a larger tree is cut down
 
 
 def drawn_tree(
@@ -18,7 +18,7 @@ def drawn_tree(
     """
     levels = tree.levels()
     reachable = [int(node) for level in levels for node in level]
-    if len(reachable) <= _WHOLE_TREE:
+    if len(reachable) <= _MOST_NODES and max(map(len, levels)) <= _MOST_ABREAST:
         opened = set(reachable)
     elif focus in reachable:
         opened = set()

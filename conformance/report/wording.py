@@ -32,6 +32,23 @@ def shown(value: Any) -> str:
     return "–" if value is None else str(value)
 
 
+def shortened(text: str, length: int) -> str:
+    """`text` without its middle, so that a condition keeps both its name and its threshold."""
+    return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
+
+
+def share(fraction: float) -> str:
+    return (
+        f"{100 * fraction:.2g}%" if fraction < 0.1 else f"{fraction:.0%}" if fraction < 10 else "over 1000%"
+    )
+
+
+def sides(results: Results) -> list[str]:
+    """What a finding's expected and observed values are called. In a diff they are the old and the new."""
+    names = [subject.name for subject in results.subjects]
+    return names if results.command == "diff" and len(names) == 2 else ["Expected", "Observed"]
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
