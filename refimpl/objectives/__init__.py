@@ -3,7 +3,7 @@
 from typing import Any
 
 from refimpl.errors import InputError, NotModelledError
-from refimpl.objectives import classification, regression
+from refimpl.objectives import classification, quantiles, ranking, regression, survival
 from refimpl.objectives.base import UNSET, Objective
 from refimpl.params import Params
 from refimpl.releases import Release
@@ -21,6 +21,14 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "binary:hinge": classification.Hinge,
     "multi:softprob": classification.Softmax,
     "multi:softmax": classification.Softmax,
+    "reg:absoluteerror": quantiles.AbsoluteError,
+    "reg:quantileerror": quantiles.QuantileError,
+    "reg:expectileerror": quantiles.ExpectileError,
+    "survival:cox": survival.Cox,
+    "survival:aft": survival.AcceleratedFailureTime,
+    "rank:pairwise": ranking.Pairwise,
+    "rank:ndcg": ranking.NDCG,
+    "rank:map": ranking.MeanAveragePrecision,
 }
 OLD_NAMES = {"reg:linear": "reg:squarederror"}
 

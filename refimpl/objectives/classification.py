@@ -53,6 +53,9 @@ class LogitRaw(Logistic):
 
     transform, start_margin = Objective.transform, Objective.start_margin
 
+    def for_metrics(self, margin: Array) -> Array:
+        return margin if Quirk.LOGITRAW_METRICS_SEE_MARGINS in self.release else sigmoid(margin)
+
     def intercept(self, data: DMatrix, engine: Engine) -> Array:
         estimate = super().intercept(data, engine)
         is_margin = abs(self.params.scale_pos_weight - 1) > EPSILON
@@ -103,7 +106,7 @@ class Softmax(Objective):
 
     def weighted(self, m: Array, y: Array, w: Array | None) -> Pair:
         p = _softmax(m, LEAST_NORMAL if Quirk.SOFTMAX_UNDERFLOWS in self.release else -np.inf)
-        g, h = p - (y.T == np.arange(len(p), dtype=f32)[:, None]), 2 * p * (1 - p)
+        g, h = p - (np.arange(len(p), dtype=f32)[:, None] == y.T), 2 * p * (1 - p)
         if w is not None:
             g, h = g * w.T, h * w.T
         return g.T, np.fmax(h, LEAST_HESSIAN).T
