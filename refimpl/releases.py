@@ -34,16 +34,22 @@ class Quirk(Enum):
     CUTS_BY_PRUNING = "3.0.0", "3.2.0", "Cuts come from pruning a finer sketch, not from rank queries."
     FINITE_LOWEST_CUT = "3.0.0", "3.2.0", "The outer cuts are computed in float64, and the lowest is finite."
     APPROX_LOSES_BINS = "3.0.0", "3.2.0", "The per-tree sketch of approx keeps about half of max_bin."
+    GROUP_WEIGHT_LAGS_A_ROW = "3.0.0", "3.2.0", "approx sketches a query's first row with the weight of the last query."
+    MARGIN_FOLLOWS_BINS = "3.0.0", NEWEST, "Training routes a value beyond the outer cuts otherwise than predict does."
+    FOREST_MARGIN_FOLLOWS_BINS = "3.4.0", NEWEST, "Forests, too, route such a value by its bin while training."
     # Weight and gain
     FLOAT32_GAIN = "3.0.0", "3.3.0", "A node's score is computed in float32."
     GAIN_OMITS_L1 = "3.0.0", "3.3.0", "The gain omits the L1 term when weights are clipped or constrained."
     LIGHT_NODE_IS_ZERO = "3.0.0", "3.3.0", "A node lighter than min_child_weight gets weight 0."
     EMPTY_CHILD_ALLOWED = "3.0.0", "3.3.0", "With min_child_weight 0, a child may have no hessian."
+    EXACT_ROOT_FEATURES_BY_ROWS = "3.0.0", NEWEST, "With interaction constraints, exact roots skip features numbered past the row count."
+    REFRESH_IGNORES_MONOTONE = "3.0.0", "3.3.0", "refresh ignores monotone constraints instead of refusing them."
     # Row and column sampling
     SHARED_ENGINE = "3.0.0", "3.2.0", "All boosters of a thread draw from one random engine."
     PRIVATE_COLUMN_ENGINE = "3.0.0", "3.2.0", "Columns are shuffled by one long-lived engine of their own."
     NO_GRADIENT_SAMPLING = "3.0.0", "3.1.3", "gradient_based sampling is refused on the CPU."
     SURE_ROWS_SKIP_DRAW = "3.0.0", "3.3.0", "gradient_based sampling draws nothing for rows that must stay."
+    SEED_BY_CALLERS_ROUND = "3.0.0", "3.2.0", "seed_per_iteration counts from 0 again when training resumes."
     # DART
     DART_RATE_PER_TREE = "3.0.0", "3.3.0", "DART normalises by eta over the number of new trees, not by eta."
     DART_IS_A_BOOSTER = "3.0.0", "3.2.0", "Dropout needs booster=dart; gbtree ignores its parameters."
@@ -64,6 +70,8 @@ class Quirk(Enum):
         "3.1.3",
         "Vector trees are saved without leaf_weights or statistics.",
     )
+    VECTOR_ROUNDING = "3.0.0", "3.3.0", "Vector trees scale leaves in float64 and add covers in float32."
+    VECTOR_NO_DART = "3.0.0", "3.2.0", "DART refuses vector leaves."
     # Objectives and intercepts
     LEAF_REFIT = "3.0.0", "3.3.0", "Absolute and quantile error use sign gradients, then refit each leaf."
     REFIT_REFUSES_FORESTS = "3.0.0", "3.1.3", "Leaf refit refuses num_parallel_tree above 1."
@@ -83,6 +91,15 @@ class Quirk(Enum):
         "3.0.5",
         "The seed of sampled ranking pairs is that of the round before.",
     )
+    LOG_ERROR_USES_POS_WEIGHT = "3.0.0", "3.0.2", "Squared log error applies scale_pos_weight."
+    HUBER_TRAINS_ONE_TARGET = "3.0.0", "3.1.3", "Pseudo-Huber gives the first target the last one's gradient, and the others none."
+    LOG_ERROR_TRAINS_ONE_TARGET = "3.0.3", "3.1.3", "Squared log error gives the first target the last one's gradient, and the others none."
+    COUNTS_ONE_TARGET = "3.0.0", "3.1.3", "Poisson and Tweedie refuse several label columns."
+    FRACTIONAL_CLASSES = "3.0.0", "3.0.5", "A fractional class label is accepted, and matches no class."
+    CONSTANT_LABEL_REFUSED = "3.0.0", "3.1.3", "The logistic objectives refuse an intercept of 0 or 1."
+    SOFTMAX_UNDERFLOWS = "3.0.0", NEWEST, "The softmax gradient is NaN when all of a row's margins are below about -104."
+    # gblinear
+    GREEDY_SKIPS_A_FEATURE = "3.0.0", NEWEST, "The greedy and thrifty selectors make one update too few each round."
     # Categories from data frames
     NO_RECODING = "3.0.0", "3.0.5", "Category names are not saved; a frame's own codes are trusted."
     UNSEEN_CATEGORY_IS_NEXT = "3.1.0", "3.2.0", "An unseen category is scored as the next known name."
