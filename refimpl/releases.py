@@ -34,16 +34,36 @@ class Quirk(Enum):
     CUTS_BY_PRUNING = "3.0.0", "3.2.0", "Cuts come from pruning a finer sketch, not from rank queries."
     FINITE_LOWEST_CUT = "3.0.0", "3.2.0", "The outer cuts are computed in float64, and the lowest is finite."
     APPROX_LOSES_BINS = "3.0.0", "3.2.0", "The per-tree sketch of approx keeps about half of max_bin."
-    GROUP_WEIGHT_LAGS_A_ROW = "3.0.0", "3.2.0", "approx sketches a query's first row with the weight of the last query."
-    MARGIN_FOLLOWS_BINS = "3.0.0", NEWEST, "Training routes a value beyond the outer cuts otherwise than predict does."
-    FOREST_MARGIN_FOLLOWS_BINS = "3.4.0", NEWEST, "Forests, too, route such a value by its bin while training."
+    GROUP_WEIGHT_LAGS_A_ROW = (
+        "3.0.0",
+        "3.2.0",
+        "approx sketches a query's first row with the weight of the last query.",
+    )
+    MARGIN_FOLLOWS_BINS = (
+        "3.0.0",
+        NEWEST,
+        "Training routes a value beyond the outer cuts otherwise than predict does.",
+    )
+    FOREST_MARGIN_FOLLOWS_BINS = (
+        "3.4.0",
+        NEWEST,
+        "Forests, too, route such a value by its bin while training.",
+    )
     # Weight and gain
     FLOAT32_GAIN = "3.0.0", "3.3.0", "A node's score is computed in float32."
     GAIN_OMITS_L1 = "3.0.0", "3.3.0", "The gain omits the L1 term when weights are clipped or constrained."
     LIGHT_NODE_IS_ZERO = "3.0.0", "3.3.0", "A node lighter than min_child_weight gets weight 0."
     EMPTY_CHILD_ALLOWED = "3.0.0", "3.3.0", "With min_child_weight 0, a child may have no hessian."
-    EXACT_ROOT_FEATURES_BY_ROWS = "3.0.0", NEWEST, "With interaction constraints, exact roots skip features numbered past the row count."
-    REFRESH_IGNORES_MONOTONE = "3.0.0", "3.3.0", "refresh ignores monotone constraints instead of refusing them."
+    EXACT_ROOT_FEATURES_BY_ROWS = (
+        "3.0.0",
+        NEWEST,
+        "With interaction constraints, exact roots skip features numbered past the row count.",
+    )
+    REFRESH_IGNORES_MONOTONE = (
+        "3.0.0",
+        "3.3.0",
+        "refresh ignores monotone constraints instead of refusing them.",
+    )
     # Row and column sampling
     SHARED_ENGINE = "3.0.0", "3.2.0", "All boosters of a thread draw from one random engine."
     PRIVATE_COLUMN_ENGINE = "3.0.0", "3.2.0", "Columns are shuffled by one long-lived engine of their own."
@@ -92,14 +112,57 @@ class Quirk(Enum):
         "The seed of sampled ranking pairs is that of the round before.",
     )
     LOG_ERROR_USES_POS_WEIGHT = "3.0.0", "3.0.2", "Squared log error applies scale_pos_weight."
-    HUBER_TRAINS_ONE_TARGET = "3.0.0", "3.1.3", "Pseudo-Huber gives the first target the last one's gradient, and the others none."
-    LOG_ERROR_TRAINS_ONE_TARGET = "3.0.3", "3.1.3", "Squared log error gives the first target the last one's gradient, and the others none."
+    HUBER_TRAINS_ONE_TARGET = (
+        "3.0.0",
+        "3.1.3",
+        "Pseudo-Huber gives the first target the last one's gradient, and the others none.",
+    )
+    LOG_ERROR_TRAINS_ONE_TARGET = (
+        "3.0.3",
+        "3.1.3",
+        "Squared log error gives the first target the last one's gradient, and the others none.",
+    )
     COUNTS_ONE_TARGET = "3.0.0", "3.1.3", "Poisson and Tweedie refuse several label columns."
     FRACTIONAL_CLASSES = "3.0.0", "3.0.5", "A fractional class label is accepted, and matches no class."
     CONSTANT_LABEL_REFUSED = "3.0.0", "3.1.3", "The logistic objectives refuse an intercept of 0 or 1."
-    SOFTMAX_UNDERFLOWS = "3.0.0", NEWEST, "The softmax gradient is NaN when all of a row's margins are below about -104."
+    SOFTMAX_UNDERFLOWS = (
+        "3.0.0",
+        NEWEST,
+        "The softmax gradient is NaN when all of a row's margins are below about -104.",
+    )
+    COX_RISK_SET_BY_SUBTRACTION = (
+        "3.0.0",
+        NEWEST,
+        "Cox risk sets are differences from a float32 total, which cancels when margins are far apart.",
+    )
+    POSITION_BIAS_RESTARTS = "3.0.0", NEWEST, "Continued training forgets the learned position bias."
+    # Metrics
+    LOGITRAW_METRICS_SEE_MARGINS = (
+        "3.0.0",
+        NEWEST,
+        "Under binary:logitraw, metrics treat margins as probabilities.",
+    )
+    RANK_METRICS_STOP_AT_32 = "3.0.0", NEWEST, "ndcg, map and pre without @n look at the first 32 rows only."
+    NDCG_METRIC_IGNORES_GAIN = "3.0.0", "3.0.2", "An ndcg named in eval_metric ignores ndcg_exp_gain."
+    NDCG_EMPTY_QUERY_UNWEIGHTED = "3.0.0", NEWEST, "ndcg does not weight a query that has no relevant row."
+    RANK_AUC_COUNTS_EQUAL_LABELS = (
+        "3.0.0",
+        NEWEST,
+        "The auc of a query counts pairs with equal labels, by row order.",
+    )
+    NO_MULTI_LABEL_AUC = "3.0.0", "3.3.0", "auc and aucpr refuse several label columns."
+    STOPPING_MINIMISES_SCORES = (
+        "3.0.0",
+        NEWEST,
+        "Early stopping minimises ams and interval-regression-accuracy.",
+    )
     # gblinear
-    GREEDY_SKIPS_A_FEATURE = "3.0.0", NEWEST, "The greedy and thrifty selectors make one update too few each round."
+    GREEDY_SKIPS_A_FEATURE = (
+        "3.0.0",
+        NEWEST,
+        "The greedy and thrifty selectors make one update too few each round.",
+    )
+    LINEAR_FIRST_INTERCEPT = "3.1.0", NEWEST, "gblinear adds the first output's intercept to every output."
     # Categories from data frames
     NO_RECODING = "3.0.0", "3.0.5", "Category names are not saved; a frame's own codes are trusted."
     UNSEEN_CATEGORY_IS_NEXT = "3.1.0", "3.2.0", "An unseen category is scored as the next known name."
