@@ -156,6 +156,7 @@ class Quirk(Enum):
         NEWEST,
         "Early stopping minimises ams and interval-regression-accuracy.",
     )
+    DEFAULT_AFT_METRIC_IGNORES_SCALE = "3.0.0", NEWEST, "The default aft-nloglik always uses a scale of 1."
     # gblinear
     GREEDY_SKIPS_A_FEATURE = (
         "3.0.0",
