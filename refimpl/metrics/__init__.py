@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from refimpl.arrays import EPSILON, Array, f32, f64
+from refimpl.elementary import ordered_sum
 from refimpl.errors import InputError, NotModelledError
 from refimpl.metrics import curves, ranking, rowwise
 from refimpl.objectives import Objective, survival
@@ -114,8 +115,15 @@ def _cox(task: Task) -> float:
     y = task.labels(1)[:, 0]
     order, ties = survival.by_time(y)
     hazard = task.p[order, 0].astype(f64)
-    at_risk = survival.risk_sets(hazard, ties, hazard.sum(), task.objective.release)
+    at_risk = survival.risk_sets(hazard, ties, ordered_sum(task.p[:, 0]), task.objective.release)
     return np.log(at_risk / hazard)[y[order] > 0].sum() / (y > 0).sum()
+
+
+def _aft(task: Task) -> float:
+    params = task.params
+    if Quirk.DEFAULT_AFT_METRIC_IGNORES_SCALE in task.objective.release and not params.eval_metric:
+        params = replace(params, aft_loss_distribution_scale=f32(1))
+    return task.mean(survival.aft_loss(task.p[:, 0], task.data, params)[:, None])
 
 
 def _interval_accuracy(task: Task) -> float:
@@ -171,7 +179,6 @@ def _area_by_query(task: Task) -> float:
         )
         areas *= queries.weight != 0
     else:
-        require("label", y, (y >= 0) & (y <= 1), "must be between 0 and 1 for aucpr")
         areas = curves.areas(task.kind, y, p, queries.weight[queries.of_row], queries)
     return np.nansum(areas) / (~np.isnan(areas)).sum()
 
@@ -188,7 +195,7 @@ METRICS: dict[str, Callable[[Task], float]] = {
     "mphe": lambda task: task.mean(rowwise.pseudo_huber(task.labels(), task.p, task.params.huber_slope)),
     "tweedie-nloglik": _tweedie,
     "cox-nloglik": _cox,
-    "aft-nloglik": lambda task: task.mean(survival.aft_loss(task.p[:, 0], task.data, task.params)[:, None]),
+    "aft-nloglik": _aft,
     "interval-regression-accuracy": _interval_accuracy,
     "ams": lambda task: curves.median_significance(
         task.labels(1)[:, 0], task.p[:, 0], row_weights(task.data, "ams")[:, 0], task.number()

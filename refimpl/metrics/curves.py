@@ -3,11 +3,13 @@
 import numpy as np
 
 from refimpl.arrays import Array, f32, f64
+from refimpl.objectives.base import require
 from refimpl.objectives.segments import Segments
 
 
 def areas(name: str, y: Array, p: Array, w: Array, groups: Segments) -> Array:
     """The area under each group's ROC or precision-recall curve; NaN if it lacks either class."""
+    require("label", y, (y >= 0) & (y <= 1), f"must be between 0 and 1 for {name}")
     order = groups.descending(p)
     ties = groups.runs(p[order])
     points = Segments(np.bincount(groups.of_row[ties.starts], minlength=groups.count))

@@ -73,7 +73,7 @@ class Pairwise(Objective):
         swap, is_spread = self.swap(y, queries), queries.total(m != m[queries.starts[query]]) > 0
         forgets = self.restored and iteration == 0 and Quirk.POSITION_BIAS_RESTARTS in self.release
         if unbiased and (forgets or not self.bias.size):
-            self.bias = np.ones((2, min(32, queries.sizes.max()) if self.sampled else self.k))
+            self.bias = np.ones((2, min(32, int(queries.sizes.max())) if self.sampled else self.k))
         # g + ih: one pass adds both in float32, pair after pair as xgboost does.
         sums, pull, costs = np.zeros(len(m), np.complex64), np.zeros(queries.count), np.zeros((2, len(m)))
         for high, low in self.pairs(y, queries, iteration, engine):
