@@ -37,7 +37,7 @@ class Quirk(Enum):
     GROUP_WEIGHT_LAGS_A_ROW = (
         "3.0.0",
         "3.2.0",
-        "approx sketches a query's first row with the weight of the last query.",
+        "The sketch gives a query's first row the weight of the query before.",
     )
     MARGIN_FOLLOWS_BINS = (
         "3.0.0",
@@ -91,6 +91,7 @@ class Quirk(Enum):
         "Vector trees are saved without leaf_weights or statistics.",
     )
     VECTOR_ROUNDING = "3.0.0", "3.3.0", "Vector trees scale leaves in float64 and add covers in float32."
+    VECTOR_NO_REFIT = "3.0.0", "3.1.3", "Leaf refit refuses vector leaves."
     VECTOR_NO_DART = "3.0.0", "3.2.0", "DART refuses vector leaves."
     # Objectives and intercepts
     LEAF_REFIT = "3.0.0", "3.3.0", "Absolute and quantile error use sign gradients, then refit each leaf."

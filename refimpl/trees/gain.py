@@ -96,7 +96,7 @@ class Gain:
         else:
             sides = [(left, w_left), (right, w_right)]
             scores = [self.score(sums, w) if self.monotone else self.best_score(sums) for sums, w in sides]
-            both = over_outputs(np.stack(scores, axis=-1).reshape(len(left), -1))
+            both = over_outputs(np.stack(scores, axis=-1).reshape(len(left), 2 * left.shape[1]))
         return (both - parent_score).astype(f32)
 
     def _score_at(self, G: Array, H: Array, w: Array, alpha: np.floating) -> Array:

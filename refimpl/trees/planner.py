@@ -62,6 +62,7 @@ def check_supported(formula: Gain, data: DMatrix, refits: bool) -> None:
     if formula.vector:
         refusals |= {
             "multi_strategy: vector leaves need hist": method != "hist" or revisers,
+            "multi_strategy: vector leaves cannot be refitted": refits and Quirk.VECTOR_NO_REFIT in release,
             "multi_strategy: vector leaves take no constraints": constrained
             and Quirk.VECTOR_NO_CONSTRAINTS in release,
             "multi_strategy: vector leaves take no categories": categorical
@@ -149,7 +150,7 @@ class Planner:
         """The sample weight; under `approx` times h, which holds it already."""
         weights, starts = data.weight, data.group_starts
         if weights is not None and starts is not None and len(weights) != data.num_row():
-            lag = h is not None and Quirk.GROUP_WEIGHT_LAGS_A_ROW in self.release
+            lag = Quirk.GROUP_WEIGHT_LAGS_A_ROW in self.release
             weights = weights[
                 np.searchsorted(starts[1:], np.arange(data.num_row()), "left" if lag else "right")
             ]
