@@ -1,0 +1,6 @@
+"""Property tests of the tool are seeded, and keep nothing between runs."""
+
+from hypothesis import settings
+
+settings.register_profile("tests", derandomize=True, database=None, deadline=None)
+settings.load_profile("tests")
