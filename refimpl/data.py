@@ -8,7 +8,7 @@ import numpy as np
 
 from refimpl.arrays import Array, f32
 from refimpl.errors import InputError
-from refimpl.features import Dense
+from refimpl.features import Dense, Sparse
 from refimpl.frames import kept_names, read_frame, training_codes
 from refimpl.model import Model
 from refimpl.releases import Release
@@ -141,6 +141,17 @@ class DMatrix:
         if self.weight is not None and len(self.weight) != owners:
             unit = "row" if self.group_starts is None else "query"
             raise InputError(f"weight: expected one per {unit} ({owners}), got {len(self.weight)}")
+
+    def widened(self, columns: int) -> "DMatrix":
+        """With `columns` features. Only a sparse matrix may lack the last ones, which are then missing."""
+        table, lacking = self.features, columns - self.num_col()
+        if not lacking:
+            return self
+        if lacking < 0 or not isinstance(table, Sparse):
+            raise InputError(f"data: has {self.num_col()} features, and the model {columns}")
+        result, starts = copy(self), np.pad(table.starts, (0, lacking), "edge")
+        result.features = Sparse((self.num_row(), columns), starts, table.rows, table.values)
+        return result
 
     def recoded(self, model: Model, release: Release) -> "DMatrix":
         """This matrix with each category under the code that its name had when `model` was trained."""

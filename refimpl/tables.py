@@ -21,7 +21,7 @@ def floats(name: str, values: Any) -> Array:
 
 
 def features_of(table: Any, missing: float) -> Features:
-    """NaN is always missing. So are the marker `missing`, and the cells that a sparse matrix does not store."""
+    """NaN is always missing. So are the marker `missing`, and the cells that a sparse matrix leaves out."""
     if hasattr(table, "tocsc"):
         columns = table.tocsc()
         if not columns.has_canonical_format:

@@ -17,7 +17,7 @@ FOREIGN = {
     rb"PK\x03\x04|\x1f\x8b|BZh|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed; unpack it first",
     rb"\s*\Z": "empty",
 }
-# A container of nulls or booleans has a count but no bytes, so a tiny file could ask for any amount of memory.
+# A container of nulls or booleans has a count but no bytes, so a tiny file could ask for all memory.
 BODILESS = re.compile(rb"\$[ZTFN]#")
 
 
