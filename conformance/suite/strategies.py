@@ -59,6 +59,13 @@ REGULARISATION = {
     "min_child_weight": (0, 0.5, 2, 3),
 }
 GROWTH = {"max_depth": (1, 2, 3, 4), "gamma": (0.5, 2, 8), "max_bin": (2, 4, 7, 16)}
+DROPOUT = {
+    "rate_drop": (0.2, 0.6, 1),
+    "skip_drop": (0.3,),
+    "one_drop": (True,),
+    "sample_type": ("weighted",),
+    "normalize_type": ("forest",),
+}
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -128,3 +135,17 @@ def with_gradients(draw, base):
     g = -case["info"]["label"].reshape(len(case["x"]), -1)
     sizes = draw(st.sampled_from([(1, 2), (0.25, 0.1, 0.7), (0, 1, 2), (1e-8, 1e-3, 1, 50)]))
     return case | {"gradients": np.stack([g, rng.choice(sizes, g.shape)]).astype(f32)}
+
+
+@st.composite
+def constrained(draw, base, kind):
+    """A case of `base` with "monotone" or "interaction" constraints."""
+    case = draw(base)
+    width = case["x"].shape[1]
+    if kind == "monotone":
+        signs = draw(st.lists(st.sampled_from(["1", "-1", "0"]), min_size=width, max_size=width))
+        text = f"({','.join(signs)})"
+    else:
+        group = st.lists(st.integers(0, width - 1), min_size=1, max_size=3, unique=True)
+        text = str(draw(st.lists(group, min_size=1, max_size=3)))
+    return case | {"params": case["params"] | {f"{kind}_constraints": text}}
