@@ -1,0 +1,93 @@
+"""What does this model predict?"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from conformance.user_models.datasets import Request, read_dataset
+from conformance.user_models.models import open_model
+from conformance.user_models.names import listed
+from refimpl.arrays import Array
+from refimpl.boosting import Trainer
+from refimpl.errors import InputError
+from refimpl.linear import linear_margin
+from refimpl.objectives import saved_params
+from refimpl.params import parse_params
+from refimpl.predict import tree_margin
+
+TREES_PER_STEP = 64  # between two updates of the progress display
+
+
+def score(model: Any, X: Any, *, margin: bool = False, rounds: int | None = None, **reading: Any) -> Array:
+    """What Booster.predict gives: one value for each row, or a row of values where there are several outputs.
+
+    `model` is a path, a Booster or a scikit-learn wrapper. `reading` holds fields of `datasets.Request`.
+    """
+    scoring = Scoring(model, X, rounds, **reading)
+    for doubt in scoring.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    scores = scoring.scores(margin)
+    return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+class Scoring:
+    def __init__(self, model: Any, X: Any, rounds: int | None = None, **reading: Any) -> None:
+        trained = open_model(model)
+        self.model, self.release = trained.model, trained.release
+        if trained.wrapper is not None and reading.get("missing") is None:
+            reading["missing"] = trained.wrapper.missing
+        self.dataset = read_dataset(X, Request(**reading), trained, training=False)
+        self.notes, self.doubts = self.dataset.notes, []
+        if trusted := self.dataset.coder.trusted:
+            self.doubts.append(
+                f"The model holds no category names, so the frame's own codes were used for {listed(trusted)}. "
+                "They must be those of training; pass categories= to have them matched by name."
+            )
+        if not self.release.known:
+            self.notes.append(
+                f"xgboost {self.release} is not in the table, and is scored as the release before it."
+            )
+        self.trees = range(self.model.round_starts[self._rounds(rounds, trained.wrapper is not None)])
+        trainer = Trainer(parse_params(self._saved_params()), self.release)
+        self.objective, self.start = trainer.objective, trainer.start(self.model, self.dataset.matrix)
+
+    def scores(self, margin: bool, progress: Callable[[int, int], None] = lambda done, total: None) -> Array:
+        total, features = self.start, self.dataset.matrix.features
+        if self.model.linear is not None:
+            total = linear_margin(self.model.linear, features, total)
+        for first in self.trees[::TREES_PER_STEP]:
+            progress(first, len(self.trees))
+            total = tree_margin(self.model, features, total, self.trees[first : first + TREES_PER_STEP])
+        return total if margin else self.transform(total)
+
+    @np.errstate(all="ignore")
+    def transform(self, margin: Array) -> Array:
+        return self.objective.transform(margin)
+
+    def _saved_params(self) -> dict[str, Any]:
+        return saved_params(self.model.objective) | {"num_class": self.model.num_class}
+
+    def _rounds(self, asked: int | None, as_wrapper: bool) -> int:
+        """A wrapper predicts with its best round, and a Booster with all of them."""
+        held, best = self.model.num_rounds, self.model.attributes.get("best_iteration", "")
+        if asked is not None and (not 0 < asked <= held or (self.model.linear is not None and asked != held)):
+            allowed = f"from 1 to {held}" if self.model.linear is None else f"{held} for this linear model"
+            raise InputError(f"rounds: must be {allowed}, not {asked}")
+        if asked is None and best.isdecimal() and int(best) + 1 < held and self.model.linear is None:
+            if as_wrapper:
+                return int(best) + 1
+            self.notes.append(
+                f"All {held} rounds were used, as Booster.predict does. "
+                f"The scikit-learn wrappers stop at the best one: --rounds {int(best) + 1}."
+            )
+        return asked or held
+
+
+def write_scores(scores: Array, margin: bool, file: TextIO) -> None:
+    """A header, then each float32 with the fewest digits that give it back."""
+    name, outputs = "margin" if margin else "prediction", scores.shape[1]
+    header = [name] if outputs == 1 else [f"{name}_{output}" for output in range(outputs)]
+    pd.DataFrame(scores, columns=header).to_csv(file, index=False, na_rep="nan", lineterminator="\n")
