@@ -16,11 +16,9 @@ from refimpl.params import Params
 from refimpl.predict import leaf_ids
 from refimpl.random import Engine
 from refimpl.releases import Quirk, Release
-from refimpl.trees.gain import Gain
-from refimpl.trees.grow import Task, grow
-from refimpl.trees.histogram import Histograms, paired
-from refimpl.trees.planner import Planner, check_supported, stages
-from refimpl.trees.revise import prune, refresh
+from refimpl.trees.grow import Task
+from refimpl.trees.planner import Planner
+from refimpl.trees.round import Round
 
 CustomGradient = Callable[[Array], tuple[Array, Array]]
 DEFAULT_BASE_SCORE = 0.5
@@ -116,7 +114,7 @@ class Trainer:
             self._linear = self._linear or LinearUpdater(params, self.release)
             self._linear.update(model.linear, data, g, h, self.engine)
         else:
-            for output, tree, leaves in self._trees(model, data, margin, g, h):
+            for output, tree, leaves in self._trees(model, Round(self.objective, data, margin, g, h)):
                 model.trees.append(tree)
                 model.tree_output.append(output)
                 if dropped is None:
@@ -152,73 +150,21 @@ class Trainer:
             done = iteration if Quirk.SEED_BY_CALLERS_ROUND in self.release else model.num_rounds
             self.engine.seed(SEED_STRIDE * self.params.seed + done)
 
-    def _trees(
-        self, model: Model, data: DMatrix, margin: Array, g: Array, h: Array
-    ) -> Iterator[tuple[int, Tree, Array]]:
-        """This round's trees, each with its output and the leaf of each row."""
-        params, (method, revisers) = self.params, stages(self.params)
-        formula = Gain(
-            params, self.release, params.multi_strategy == "multi_output_tree" and model.num_outputs > 1
-        )
-        check_supported(formula, data, self.objective.refits_leaves)
-        eta = params.eta / f32(params.num_parallel_tree)
-        refits = self.objective.refits_leaves and method in ("hist", "approx") and not revisers
-        if method and (self._planner is None or self._planner.method != method):
-            self._planner = Planner(method, self.release)
-        for output in range(1 if formula.vector else model.num_outputs):
-            columns = slice(None) if formula.vector else slice(output, output + 1)
-            own = g[:, columns], h[:, columns]
-            residual = (
-                data.label[:, columns if data.label.shape[1] > 1 else slice(1)] - margin[:, columns]
-                if refits and data.label is not None
-                else None
-            )
-            if method and self._planner:
-                tasks = self._planner.tasks(
-                    formula, eta, data, *own, self.engine, self.objective.constant_hessian
-                )
-                trees = (self._new_tree(task, data, residual, output) for task in tasks)
-            else:
-                trees = (self._old_tree(model) for _ in range(params.num_parallel_tree))
-            for tree, leaves in trees:
-                for reviser in revisers:
-                    if reviser == "prune":
-                        tree, leaves = prune(tree, params, eta, leaves)
-                    else:
-                        leaves = leaf_ids(tree, data.features)
-                        tree = refresh(tree, leaves, paired(*own), formula, eta)
-                yield output, tree, leaf_ids(tree, data.features) if leaves is None else leaves
+    def _trees(self, model: Model, round: Round) -> Iterator[tuple[int, Tree, Array]]:
+        """This round's trees, each with its first output and the leaf of each row."""
+        for outputs in round.outputs:
+            if round.method:
+                if self._planner is None or self._planner.method != round.method:
+                    self._planner = Planner(round.method, self.release)
+                for task in self._planner.tasks(round, outputs, self.engine):
+                    yield outputs.start, *self.new_tree(round, task, outputs)
+                continue
+            for _ in range(self.params.num_parallel_tree):
+                if self._to_update is None or len(model.trees) >= len(self._to_update):
+                    raise InputError("process_type: update is asked for more rounds than the model has")
+                tree = self._to_update[len(model.trees)]
+                yield outputs.start, *round.revised(tree, leaf_ids(tree, round.data.features), outputs)
 
-    def _old_tree(self, model: Model) -> tuple[Tree, Array | None]:
-        if len(model.trees) >= len(self._to_update or ()):
-            raise InputError(
-                "process_type: update has no tree left; there are more rounds than the model has"
-            )
-        return (self._to_update or [])[len(model.trees)], None
-
-    def _new_tree(
-        self, task: Task, data: DMatrix, residual: Array | None, output: int
-    ) -> tuple[Tree, Array | None]:
-        tree, leaves = grow(task)
-        if residual is not None:
-            self._refit(tree, leaves, task, data, residual, output)
-        return tree, leaves if self._margin_follows(task) else None
-
-    def _refit(
-        self, tree: Tree, leaves: Array, task: Task, data: DMatrix, residual: Array, output: int
-    ) -> None:
-        """Each leaf becomes a quantile of the residuals of its sampled rows."""
-        rows = np.flatnonzero(task.pairs.imag.any(axis=1))
-        weight = None if data.weight is None else data.weight[rows]
-        for column, values in enumerate(residual[rows].T):
-            ids, quantiles = self.objective.refit(values, weight, leaves[rows], output + column)
-            tree.value[ids, column] = quantiles * task.eta
-
-    def _margin_follows(self, task: Task) -> bool:
-        """Whether the leaves that rows reached during growth count, and not those that `predict` gives."""
-        if not isinstance(task.source, Histograms) or not (
-            task.source.bins.has_outliers or task.formula.vector
-        ):
-            return True
-        forest = self.params.num_parallel_tree > 1
-        return (Quirk.FOREST_MARGIN_FOLLOWS_BINS if forest else Quirk.MARGIN_FOLLOWS_BINS) in self.release
+    def new_tree(self, round: Round, task: Task, outputs: slice) -> tuple[Tree, Array]:
+        """An audit puts another implementation's tree here."""
+        return round.grown(task, outputs)

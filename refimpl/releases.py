@@ -165,6 +165,17 @@ class Quirk(Enum):
         "The greedy and thrifty selectors make one update too few each round.",
     )
     LINEAR_FIRST_INTERCEPT = "3.1.0", NEWEST, "gblinear adds the first output's intercept to every output."
+    # Dumps
+    JSON_DUMP_SHORTENS_LEAVES = (
+        "3.2.0",
+        "3.3.0",
+        "The JSON dump writes ... for the middle of a long vector leaf, which is not JSON.",
+    )
+    NODE_TABLE_FROM_TEXT = (
+        "3.0.0",
+        "3.3.0",
+        "trees_to_dataframe has no Target column, and lists category codes as text.",
+    )
     # Categories from data frames
     NO_RECODING = "3.0.0", "3.0.5", "Category names are not saved; a frame's own codes are trusted."
     UNSEEN_CATEGORY_IS_NEXT = "3.1.0", "3.2.0", "An unseen category is scored as the next known name."

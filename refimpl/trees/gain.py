@@ -9,6 +9,8 @@ from refimpl.arrays import Array, f32, f64
 from refimpl.params import Params
 from refimpl.releases import Quirk, Release
 
+TINY = float(np.finfo(f64).tiny)
+
 Bounds = tuple[Array, Array]  # the monotone lower and upper bound of a weight
 
 
@@ -34,10 +36,9 @@ class Gain:
         """The smallest H, summed over outputs and divided by their number, that a child may have."""
         if self.vector and Quirk.VECTOR_IGNORES_CHILD_WEIGHT in self.release:
             return -np.inf
-        may_be_empty = Quirk.EMPTY_CHILD_ALLOWED in self.release
-        return max(
-            float(self.params.min_child_weight), 0.0 if may_be_empty else np.finfo(f64).smallest_normal
-        )
+        if self.params.min_child_weight or Quirk.EMPTY_CHILD_ALLOWED in self.release:
+            return float(self.params.min_child_weight)
+        return TINY
 
     def optimum(self, sums: Array, nodes: int = 1) -> Array:
         """w = −T/(H + λ) in float64, clipped to ±δ. Several `nodes` that share one weight each pay for it."""
@@ -65,9 +66,8 @@ class Gain:
         if self.vector and Quirk.VECTOR_GAIN_UNCLIPPED in self.release:
             return -w * _shrunk(G, p.reg_alpha)
         restricted = bool(p.max_delta_step or p.monotone_constraints)
-        alpha = (
-            f32(0) if restricted and not self.vector and Quirk.GAIN_OMITS_L1 in self.release else p.reg_alpha
-        )
+        omitted = p.reg_alpha and restricted and not self.vector and Quirk.GAIN_OMITS_L1 in self.release
+        alpha = f32(0) if omitted else p.reg_alpha
         if self.vector or Quirk.FLOAT32_GAIN not in self.release:
             score = self._score_at(G, H, w, f64(alpha))
         elif restricted:
@@ -103,9 +103,8 @@ class Gain:
         return -(2 * G * w + (H + self.params.reg_lambda) * (w * w) + 2 * alpha * np.abs(w))
 
     def _is_void(self, sums: Array) -> Array:
-        if Quirk.LIGHT_NODE_IS_ZERO in self.release and self.params.min_child_weight:
-            return sums.imag < self.params.min_child_weight
-        return sums.imag <= 0
+        empty, light = sums.imag <= 0, sums.imag < self.params.min_child_weight
+        return empty | light if (light & ~empty).any() and Quirk.LIGHT_NODE_IS_ZERO in self.release else empty
 
 
 def _shrunk(G: Array, alpha: np.floating) -> Array:

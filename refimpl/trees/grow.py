@@ -44,7 +44,7 @@ class Task:
             allowed[ids == 0, len(self.pairs) :] = False
         return allowed
 
-    def divide(self, nodes: Nodes, ids: Array, rows: dict[int, Array]) -> list[Array]:
+    def divide(self, nodes: Nodes | Tree, ids: Array, rows: dict[int, Array]) -> list[Array]:
         """Take `ids` out of `rows`, and return the rows of their children, each left one first."""
         table = self.source.bins if isinstance(self.source, Histograms) else self.source
         parts = []

@@ -6,73 +6,17 @@ import numpy as np
 
 from refimpl.arrays import Array, f32
 from refimpl.data import DMatrix
-from refimpl.errors import InputError, NotModelledError
-from refimpl.params import Params
 from refimpl.random import Engine
 from refimpl.releases import Quirk, Release
 from refimpl.trees.bins import Bins
 from refimpl.trees.cuts import sorted_cuts, streamed_cuts
 from refimpl.trees.exact_scans import SortedColumns
-from refimpl.trees.gain import Gain
 from refimpl.trees.grow import Task
 from refimpl.trees.histogram import Histograms, paired
+from refimpl.trees.round import Round
 from refimpl.trees.sampling import ColumnSample, sample_rows, sample_rows_exact
 
-METHODS = {"grow_quantile_histmaker": "hist", "grow_histmaker": "approx", "grow_colmaker": "exact"}
-REVISERS = ("prune", "refresh")
-
-
-def stages(params: Params) -> tuple[str | None, tuple[str, ...]]:
-    """The method that grows each tree (None under `process_type=update`), and the updaters that follow it."""
-    updaters = params.updater
-    if not updaters and params.process_type == "default":
-        method = "hist" if params.tree_method == "auto" else params.tree_method
-        return method, ("prune",) if method == "exact" else ()
-    grows = params.process_type == "default"
-    if not updaters or (updaters[0] in METHODS) != grows or not set(updaters[grows:]) <= set(REVISERS):
-        first = f"one of {', '.join(METHODS)}, then " if grows else ""
-        raise NotModelledError(f"updater: process_type={params.process_type} takes {first}prune or refresh")
-    return METHODS[updaters[0]] if grows else None, updaters[grows:]
-
-
-def check_supported(formula: Gain, data: DMatrix, refits: bool) -> None:
-    """Refuse what the release refuses."""
-    params, release, (method, revisers) = formula.params, formula.release, stages(formula.params)
-    exact, categorical, by_gradient = (
-        method == "exact",
-        data.categorical.any(),
-        params.sampling_method != "uniform",
-    )
-    no_gradient_sampling = params.subsample < 1 if exact else method and Quirk.NO_GRADIENT_SAMPLING in release
-    constrained = params.monotone_constraints or params.interaction_constraints is not None
-    refusals = {
-        "monotone_constraints: there are more than features": len(params.monotone_constraints)
-        > data.num_col(),
-        "tree_method: exact takes no categorical features": exact and categorical,
-        "max_depth: exact needs a limit": exact and not params.max_depth,
-        "colsample_bynode: exact does not sample by node": exact and params.colsample_bynode != 1,
-        "sampling_method: only uniform is possible here": by_gradient and no_gradient_sampling,
-        "num_parallel_tree: leaves cannot be refitted in a forest": (
-            refits and not exact and params.num_parallel_tree > 1 and Quirk.REFIT_REFUSES_FORESTS in release
-        ),
-        "monotone_constraints: refresh cannot keep them": (
-            "refresh" in revisers and formula.monotone and Quirk.REFRESH_IGNORES_MONOTONE not in release
-        ),
-    }
-    if formula.vector:
-        refusals |= {
-            "multi_strategy: vector leaves need hist": method != "hist" or revisers,
-            "multi_strategy: vector leaves cannot be refitted": refits and Quirk.VECTOR_NO_REFIT in release,
-            "multi_strategy: vector leaves take no constraints": constrained
-            and Quirk.VECTOR_NO_CONSTRAINTS in release,
-            "multi_strategy: vector leaves take no categories": categorical
-            and Quirk.VECTOR_NO_CATEGORIES in release,
-            "multi_strategy: vector leaves take no dropout": params.booster == "dart"
-            and Quirk.VECTOR_NO_DART in release,
-        }
-    for message, applies in refusals.items():
-        if applies:
-            raise InputError(f"{message} (xgboost {release})")
+CUT_QUIRKS = {Quirk.CUTS_BY_PRUNING, Quirk.FINITE_LOWEST_CUT, Quirk.GROUP_WEIGHT_LAGS_A_ROW}
 
 
 class Planner:
@@ -82,17 +26,15 @@ class Planner:
         self.method, self.release = method, release
         self._private_engine: Engine | None = None
 
-    def tasks(
-        self,
-        formula: Gain,
-        eta: np.float32,
-        data: DMatrix,
-        g: Array,
-        h: Array,
-        engine: Engine,
-        constant_hessian: bool,
-    ) -> Iterator[Task]:
+    def tasks(self, round: Round, outputs: slice, engine: Engine) -> Iterator[Task]:
         """One task per parallel tree. Each tree must be grown before the next is asked for."""
+        formula, eta, data, g, h = (
+            round.formula,
+            round.eta,
+            round.data,
+            round.g[:, outputs],
+            round.h[:, outputs],
+        )
         params, private = formula.params, Quirk.PRIVATE_COLUMN_ENGINE in self.release
 
         def columns() -> ColumnSample:
@@ -105,7 +47,9 @@ class Planner:
         if self.method == "approx":
             shared = columns()
             g, h = sample_rows(g, h, params, self.release, engine)
-            source = self._histograms(data, params.max_bin, h[:, 0], anew=not constant_hessian)
+            source = self._histograms(
+                data, params.max_bin, h[:, 0], anew=not round.objective.constant_hessian
+            )
             yield from [Task("approx", formula, eta, source, paired(g, h), shared)] * params.num_parallel_tree
             return
         for _ in range(params.num_parallel_tree):
@@ -123,8 +67,8 @@ class Planner:
     def _histograms(
         self, data: DMatrix, max_bin: int, h: Array | None = None, anew: bool = False
     ) -> Histograms:
-        """The matrix keeps its cuts until `max_bin`, the method or the release changes."""
-        key = self.method, max_bin, self.release
+        """The matrix keeps its cuts until `max_bin` or the method changes."""
+        key = self.method, max_bin, self.release.quirks & CUT_QUIRKS
         if anew or data.cache.get("histograms", (None,))[0] != key:
             weights = self._sketch_weights(data, h)
 

@@ -11,7 +11,7 @@ from refimpl.params import Params
 from refimpl.trees.gain import Gain
 
 
-def prune(tree: Tree, params: Params, eta: np.float32, leaves: Array | None) -> tuple[Tree, Array | None]:
+def prune(tree: Tree, leaves: Array, params: Params, eta: np.float32) -> tuple[Tree, Array]:
     """From the bottom up, a split over two leaves goes if its gain is below γ or it lies too deep."""
     tree = copy.deepcopy(tree)
     if tree.gain is None:
@@ -25,7 +25,7 @@ def prune(tree: Tree, params: Params, eta: np.float32, leaves: Array | None) -> 
         tree.left[splits], tree.right[splits], tree.feature[splits], tree.threshold[splits] = -1, -1, 0, 0
         tree.value[splits] = eta * tree.weight[splits]
     tree.categories = {node: codes for node, codes in tree.categories.items() if tree.left[node] >= 0}
-    while leaves is not None and tree.deleted[leaves].any():
+    while tree.deleted[leaves].any():
         leaves = np.where(tree.deleted, tree.parent, np.arange(len(tree.left)))[leaves]
     return tree, leaves
 

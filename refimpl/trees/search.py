@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refimpl.arrays import Array
+from refimpl.trees.gain import TINY
 from refimpl.trees.nodes import Nodes
 from refimpl.trees.summary import run_starts
 
@@ -109,7 +110,7 @@ def _ceiling(
         covers = [covers[0] + H, covers[1] + other_H] if covers else [H, other_H]
         for square, cover in (G, H), (other_G, other_H):
             square *= square
-            square /= np.maximum(cover + penalty, np.finfo(float).tiny)
+            square /= np.maximum(cover + penalty, TINY)
             terms.append(square)
     np.add(terms[0], sum(terms[2:], terms[1]), out=out)
     lighter = np.minimum(*covers)
