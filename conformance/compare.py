@@ -72,7 +72,7 @@ class Comparison:
             place = each.path[each.path.index("trees") + 1 :] if "trees" in each.path else ()
             if len(place) >= 2:
                 each.tree = int(place[0])
-            if len(place) == 3 and place[1] in NODE_FIELDS:
+            if len(place) == 3 and place[1] in NODE_FIELDS and place[2] != "shape":
                 tree = value_at(expected, each.path[2:-2])
                 each.node = int(place[2]) // max(1, len(tree[place[1]]) // len(tree["left_children"]))
         return sorted(found, key=_training_order)

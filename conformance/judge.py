@@ -13,13 +13,17 @@ from conformance.results import Claim, Finding, Json, Parameter
 from conformance.subjects import Crashed, Refused, Subject, Unsupported
 from conformance.subjects.reference import run_reference
 from refimpl.errors import InputError, NotModelledError
-from refimpl.releases import Release
+from refimpl.releases import Release, release_of
 
 REFUSAL = "refused"  # the only observation of a probe that ended in an error
 
 
 class NotChecked(SkipTest):
     """The check cannot be made on this subject, for a reason that is no fault of either."""
+
+
+class NotApplicable(NotChecked):
+    """There is nothing to check on this subject, so the check counts for no rule."""
 
 
 class Judge:
@@ -144,8 +148,10 @@ class Judge:
             intended = modelled
             if entry.quirk in self.release:
                 intended = self.reference(probe, inputs, True, self.release.toggled(entry.quirk))
-        elif self.subject.implementation != "xgboost":
-            raise NotChecked("this ledger entry is about the library's own code")
+        elif (
+            self.subject.implementation != "xgboost" or self.release.version < release_of(entry.since).version
+        ):
+            raise NotApplicable(f"this ledger entry is about the library's own code, from {entry.since} on")
         else:
             observed = self.observe(probe, inputs, may_refuse=True)
             modelled, intended = observed, entry.expected or _first_route(observed)

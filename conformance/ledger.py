@@ -27,6 +27,7 @@ class Entry:
     upstream: str | None = None
     expected: Json | None = None
     steps: float = 0
+    since: str = KNOWN_RELEASES[0]
 
     @property
     def span(self) -> str:

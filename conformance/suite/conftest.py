@@ -9,7 +9,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.conjecture import engine
 
 from conformance.findings import Discrepancy
-from conformance.judge import Judge, NotChecked
+from conformance.judge import Judge, NotApplicable, NotChecked
 from conformance.ledger import read_accepted
 from conformance.locations import CACHE
 from conformance.profiles import PROFILES
@@ -98,6 +98,7 @@ def pytest_runtest_call(item):
         assert judge.cases, "this check asked the subject nothing"
     except NotChecked as reason:
         record.outcome, record.detail = "not checked", str(reason)
+        record.rules = [] if isinstance(reason, NotApplicable) else record.rules
         raise
     except Exception as error:
         discrepancy = _discrepancy_in(error)
