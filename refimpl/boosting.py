@@ -33,7 +33,7 @@ class Trainer:
         self.engine = engine or Engine(params.seed)
         self._margins: Margins | None = None
         self._planner: Planner | None = None
-        self._linear: LinearUpdater | None = None
+        self.linear_updater: LinearUpdater | None = None
         self._to_update: list[Tree] | None = None
         self.objective = make_objective(params, release)
         if model is not None and model.objective["name"] == self.objective.name:
@@ -46,7 +46,7 @@ class Trainer:
             objective.restore(self.objective.saved())
         if params.seed != self.params.seed:
             self.engine.seed(params.seed)
-        self.params, self.objective, self._linear, self._margins = params, objective, None, None
+        self.params, self.objective, self.linear_updater, self._margins = params, objective, None, None
 
     def prepare(self, data: DMatrix, estimate_intercept: bool = True) -> Model:
         """The model, which is created with its intercept if there is none yet."""
@@ -111,8 +111,8 @@ class Trainer:
             g, h = (np.asarray(each, f32).reshape(margin.shape) for each in custom(margin.copy()))
             self._reseed(model, iteration)
         if model.linear is not None:
-            self._linear = self._linear or LinearUpdater(params, self.release)
-            self._linear.update(model.linear, data, g, h, self.engine)
+            self.linear_updater = self.linear_updater or LinearUpdater(params, self.release)
+            self.linear_updater.update(model.linear, data, g, h, self.engine)
         else:
             for output, tree, leaves in self._trees(model, Round(self.objective, data, margin, g, h)):
                 model.trees.append(tree)

@@ -15,7 +15,7 @@ class Tree:
     left: Array  # -1 at a leaf
     right: Array  # -1 at a leaf
     parent: Array  # -1 at the root
-    feature: Array  # 0 at a leaf
+    feature: Array  # 0 at a leaf, unless it was a split until it was pruned
     threshold: Array  # float32; 0 at a leaf and at a categorical split
     default_left: Array  # bool: where a missing value goes
     value: Array  # float32 (nodes, outputs): what a leaf predicts, eta included; 0 at a split

@@ -68,7 +68,7 @@ class Quirk(Enum):
     SHARED_ENGINE = "3.0.0", "3.2.0", "All boosters of a thread draw from one random engine."
     PRIVATE_COLUMN_ENGINE = "3.0.0", "3.2.0", "Columns are shuffled by one long-lived engine of their own."
     NO_GRADIENT_SAMPLING = "3.0.0", "3.1.3", "gradient_based sampling is refused on the CPU."
-    SURE_ROWS_SKIP_DRAW = "3.0.0", "3.3.0", "gradient_based sampling draws nothing for rows that must stay."
+    SURE_ROWS_SKIP_DRAW = "3.2.0", "3.3.0", "gradient_based sampling draws nothing for rows that must stay."
     SEED_BY_CALLERS_ROUND = "3.0.0", "3.2.0", "seed_per_iteration counts from 0 again when training resumes."
     # DART
     DART_RATE_PER_TREE = "3.0.0", "3.3.0", "DART normalises by eta over the number of new trees, not by eta."
@@ -165,7 +165,8 @@ class Quirk(Enum):
         "The greedy and thrifty selectors make one update too few each round.",
     )
     LINEAR_FIRST_INTERCEPT = "3.1.0", NEWEST, "gblinear adds the first output's intercept to every output."
-    # Dumps
+    # Files and dumps
+    NAN_FILLER = "3.0.0", "3.0.0", "A file holds NaN as the threshold of a categorical split or vector leaf."
     JSON_DUMP_SHORTENS_LEAVES = (
         "3.2.0",
         "3.3.0",

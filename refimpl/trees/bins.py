@@ -91,8 +91,7 @@ class Bins:
             codes, stored = np.empty(self.num_row, codes.dtype), codes
             codes[rows] = missing if self.has_missing[feature] else 0
             codes[self.stored_rows[feature]] = stored
-        if len(rows) < self.num_row:
-            codes = codes.take(rows)
+        codes = codes.take(rows)
         if right is not None:
             is_left = np.ones(missing + 1, bool)
             is_left[right[right < missing]] = False

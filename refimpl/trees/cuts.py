@@ -1,7 +1,7 @@
 """Cut points of one column: the edges of its bins, from the lowest sentinel to the highest."""
 
 import math
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def streamed_cuts(values: Array, weights: Array | None, max_bin: int, release: R
     borders = [0, *np.flatnonzero(run_starts(values))[2 * capacity :: 2 * capacity], len(values)]
     levels: list[Summary] = []
     summary = EMPTY
-    for start, end in zip(borders[:-1], borders[1:], strict=True):
+    for start, end in pairwise(borders):
         buffer = summarise(values[start:end], None if weights is None else weights[start:end], exact_ranks)
         if end == len(values) and Quirk.CUTS_BY_PRUNING in release:
             summary = pruned(buffer, capacity)

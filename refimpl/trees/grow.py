@@ -32,17 +32,17 @@ class Task:
     columns: ColumnSample
     sampled: Array | None = None  # `exact` does not even see the values of the other rows
 
+    def permitted(self, nodes: Nodes, ids: Array) -> Array:
+        """(ids, features): what the interaction constraints let each node split on."""
+        permitted = nodes.interacting(ids)
+        constrained = self.method == "exact" and self.formula.params.interaction_constraints is not None
+        if constrained and Quirk.EXACT_ROOT_FEATURES_BY_ROWS in self.formula.release:
+            permitted[ids == 0, len(self.pairs) :] = False
+        return permitted
+
     def allowed(self, nodes: Nodes, ids: Array) -> Array:
-        """(ids, features): what each node may split on. This draws the nodes' columns."""
-        allowed = nodes.interacting(ids) & self.columns.draw(nodes.depth[ids])
-        constrained = self.formula.params.interaction_constraints is not None
-        if (
-            constrained
-            and self.method == "exact"
-            and Quirk.EXACT_ROOT_FEATURES_BY_ROWS in self.formula.release
-        ):
-            allowed[ids == 0, len(self.pairs) :] = False
-        return allowed
+        """The permitted features among the columns that each node now draws."""
+        return self.permitted(nodes, ids) & self.columns.draw(nodes.depth[ids])
 
     def divide(self, nodes: Nodes | Tree, ids: Array, rows: dict[int, Array]) -> list[Array]:
         """Take `ids` out of `rows`, and return the rows of their children, each left one first."""

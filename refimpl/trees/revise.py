@@ -22,7 +22,7 @@ def prune(tree: Tree, leaves: Array, params: Params, eta: np.float32) -> tuple[T
         splits = splits[(tree.gain[splits] < params.gamma) | (0 < params.max_depth <= depth)]
         children = np.append(tree.left[splits], tree.right[splits])
         tree.deleted[children], tree.default_left[children], tree.feature[children] = True, True, 0
-        tree.left[splits], tree.right[splits], tree.feature[splits], tree.threshold[splits] = -1, -1, 0, 0
+        tree.left[splits], tree.right[splits], tree.threshold[splits] = -1, -1, 0
         tree.value[splits] = eta * tree.weight[splits]
     tree.categories = {node: codes for node, codes in tree.categories.items() if tree.left[node] >= 0}
     while tree.deleted[leaves].any():

@@ -1,5 +1,6 @@
 """The weighted quantile summary: some of a column's values, each with bounds on its rank. All in float32."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -113,7 +114,7 @@ def pruned_around_heavy(summary: Summary, size: int) -> Summary:
     steps = size - len(kept)
     offsets = np.arange(1, steps, dtype=f32) * light_weight / f32(steps)
     picks = [kept]
-    for start, end in zip(kept[:-1], kept[1:], strict=True):
+    for start, end in itertools.pairwise(kept):
         if end - start > 1:
             inside = np.searchsorted(offsets + origin, below[end])
             picks.append(summary.nearest(2 * (offsets[:inside] + origin), lowest=start))
