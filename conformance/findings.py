@@ -10,6 +10,7 @@ from conformance.probes import Probe
 from conformance.reproducer import reproducer
 from conformance.results import Finding, Json, Outcome
 from refimpl.errors import InputError
+from refimpl.model_file import read_model
 
 LARGEST_TABLE = 2000  # cells
 
@@ -51,8 +52,7 @@ class Discrepancy(AssertionError):
 
 
 def _drawn(model: str | None, difference: Difference) -> list[Json] | None:
-    from conformance.report import drawn_tree
-    from refimpl.model_file import read_model
+    from conformance.report import drawn_tree  # slow to import, and most runs draw nothing new
 
     try:
         trees = read_model(json.loads(model))[0].trees if model else []

@@ -19,6 +19,7 @@ from conformance.subjects.worker import dumps, loads
 from refimpl.releases import Release, release_of
 
 RECORDED_RELEASES = ("3.0.0", "3.0.5", "3.1.0", "3.1.3", "3.2.0", "3.3.0", "3.4.0", "3.4.1")
+AREAS = [module.name for module in pkgutil.iter_modules(conformance.cases.__path__)]
 
 
 @dataclass
@@ -70,17 +71,19 @@ def _recorded(case: Case, subjects: Sequence[Subject]) -> Json:
     return vars(case) | {"probe": probe_name(case.probe), "observations": list(shared.values())}
 
 
+def defined_cases(area: str) -> list[Case]:
+    return list(importlib.import_module(f"conformance.cases.{area}").cases())
+
+
 def record(area: str, subjects: Sequence[Subject]) -> None:
-    cases = importlib.import_module(f"conformance.cases.{area}").cases()
-    lines = ",\n".join(dumps(_recorded(case, subjects)) for case in cases)
+    lines = ",\n".join(dumps(_recorded(case, subjects)) for case in defined_cases(area))
     with replacing(FIXTURES / "golden" / f"{area}.json") as path:
         path.write_text(f"[\n{lines}\n]\n")
 
 
 def main() -> None:
-    areas = [module.name for module in pkgutil.iter_modules(conformance.cases.__path__)]
     parser = argparse.ArgumentParser(description="Record the golden cases from real releases of xgboost.")
-    parser.add_argument("areas", nargs="*", default=areas, help=f"of {', '.join(areas)} (default: all)")
+    parser.add_argument("areas", nargs="*", default=AREAS, help=f"of {', '.join(AREAS)} (default: all)")
     chosen = parser.parse_args().areas
     subjects = [open_xgboost(release) for release in RECORDED_RELEASES]
     for area in chosen:

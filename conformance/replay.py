@@ -5,14 +5,16 @@ library may move a gradient by a step, so they may differ if the audit finds eve
 """
 
 import json
-from typing import Any
 
+from conformance.auditing import Audit, audit_model
 from conformance.compare import Comparison, Difference, value_at
 from conformance.findings import Discrepancy
 from conformance.judge import REFUSAL, Judge
 from conformance.probes import trees
 from conformance.results import Json
 from conformance.subjects.reference import Library
+from refimpl.errors import InputError
+from refimpl.model_file import read_model
 from refimpl.objectives import make_objective
 from refimpl.params import parse_params
 
@@ -57,14 +59,7 @@ def audited(judge: Judge, case: Json, seen: Json, discrepancy: Discrepancy | Non
     return bool(audit and audit.ok)
 
 
-def _audit(judge: Judge, case: Json, text: str) -> Any:
-    try:  # TEMPORARY
-        from conformance.auditing import audit_model
-    except ImportError:
-        return None
-    from refimpl.errors import InputError
-    from refimpl.model_file import read_model
-
+def _audit(judge: Judge, case: Json, text: str) -> Audit | None:
     if case.get("then"):
         return None  # the audit knows one set of parameters and one table
     try:
@@ -84,7 +79,7 @@ def _excuse(judge: Judge, case: Json, discrepancy: Discrepancy) -> str:
         raise discrepancy
     differences = Comparison({"model": expected["model"]}, observed).differences
     ours = _audit(judge, case, expected["model"])
-    if not differences or not ours.ok or not all(map(_is_audited, differences)):
+    if not differences or not (ours and ours.ok) or not all(map(_is_audited, differences)):
         raise discrepancy
     # The models differ, so the subject's margins are held to its own model.
     scoring = {"model": observed["model"], "x": case["x"], "info": case["info"]}

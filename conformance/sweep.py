@@ -25,7 +25,7 @@ DIFFERS, UNCHECKED = "differ", "not checked"
 def sweep(
     judges: list[Judge], count: int, start: int, out: Path, progress: Callable[[int, int], None]
 ) -> list[Counter[str]]:
-    """Goes on after a discrepancy, whose reproducer it writes under `out`. Every release gets the same inputs."""
+    """Every release gets the same inputs. A discrepancy stops nothing; its reproducer goes under `out`."""
     others = [Counter[str]() for _ in judges]
     numbers = iter(range(1, sys.maxsize))
 

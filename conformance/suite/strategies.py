@@ -4,6 +4,8 @@ Hypothesis chooses the kind of each column, the parameters, a seed for the numbe
 examples are rich from the first one on, and a failure shrinks by losing rows, columns and parameters.
 """
 
+import json
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -149,3 +151,12 @@ def constrained(draw, base, kind):
         group = st.lists(st.integers(0, width - 1), min_size=1, max_size=3, unique=True)
         text = str(draw(st.lists(group, min_size=1, max_size=3)))
     return case | {"params": case["params"] | {f"{kind}_constraints": text}}
+
+
+def at_a_gain(case, model, which, offset):
+    """`case` with gamma equal to one of `model`'s gains, or `offset` float32 steps from it."""
+    first = json.loads(model)["learner"]["gradient_booster"]["model"]["trees"][0]
+    gains = np.float32(first["loss_changes"])[np.array(first["left_children"]) >= 0]
+    gain = gains[which % len(gains)] if len(gains) else np.float32(1)
+    # In fixed point, which xgboost's reader of numbers does not round twice.
+    return case | {"params": case["params"] | {"gamma": f"{gain + offset * np.spacing(gain):.17f}"}}

@@ -1,27 +1,15 @@
 """Growth, pruning, and training that goes on from a model."""
 
-import json
-
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from conformance.probes import trees
 from conformance.replay import replay
 from conformance.suite import effort, rule
-from conformance.suite.strategies import BINNED, GROWTH, REGULARISATION, cases, some_of
+from conformance.suite.strategies import BINNED, GROWTH, REGULARISATION, at_a_gain, cases, some_of
 
 LIMITS = {"max_depth": (0, 2, 3), "max_leaves": (1, 2, 3, 5, 7, 11), "gamma": (1, 6)}
 SHALLOW = {"max_depth": (2, 3)}
-
-
-def at_a_gain(case, model, which, offset):
-    """`case` with gamma equal to one of `model`'s gains, or `offset` float32 steps from it."""
-    first = json.loads(model)["learner"]["gradient_booster"]["model"]["trees"][0]
-    gains = np.float32(first["loss_changes"])[np.array(first["left_children"]) >= 0]
-    gain = gains[which % len(gains)] if len(gains) else np.float32(1)
-    # In fixed point, which xgboost's reader of numbers does not round twice.
-    return case | {"params": case["params"] | {"gamma": f"{gain + offset * np.spacing(gain):.17f}"}}
 
 
 @rule("leaf.stop")
