@@ -13,6 +13,22 @@ SOFTMAX = ("multi:softprob", "multi:softmax")
 RANKERS = ("rank:ndcg", "rank:pairwise", "rank:map")
 ALPHAS = {"reg:quantileerror": "quantile_alpha", "reg:expectileerror": "expectile_alpha"}
 ONE_COLUMN = (*SOFTMAX, *RANKERS, *ALPHAS, "survival:cox", "survival:aft")
+RULE_OF = {
+    "reg:squarederror": "objective.squared-error",
+    "reg:squaredlogerror": "objective.squared-log",
+    "reg:pseudohubererror": "objective.pseudo-huber",
+    "reg:gamma": "objective.gamma",
+    "count:poisson": "objective.poisson",
+    "reg:tweedie": "objective.tweedie",
+    **dict.fromkeys(LOGISTIC, "objective.logistic"),
+    "binary:hinge": "objective.hinge",
+    **dict.fromkeys(SOFTMAX, "objective.softmax"),
+    "reg:absoluteerror": "objective.absolute",
+    "reg:quantileerror": "objective.quantile",
+    "reg:expectileerror": "objective.expectile",
+    "survival:cox": "objective.cox",
+    "survival:aft": "objective.aft",
+}
 
 POSITIVE_WEIGHT = {"scale_pos_weight": (2.7, 0.5)}
 RANKING = {
@@ -38,7 +54,7 @@ CHOICES = {
 
 
 def labelled(name, y, rng, classes=3):
-    """The arguments of a DMatrix that hold labels for the objective `name`, made from the real numbers `y`."""
+    """The arguments of a DMatrix that label it for the objective `name`, made from the real numbers `y`."""
     y = y.reshape(len(y), -1)[:, 0] if name in ONE_COLUMN else y
     if name == "survival:aft":
         time, kind = np.exp(y / 3), rng.integers(0, 4, len(y))  # exact; censored left, between, right
