@@ -15,6 +15,7 @@ STRAY_ROWS = 4  # rows whose probability lands on the next float32, beyond the e
 FORMULA_ROUNDINGS = 8  # in a weight or a score, by another order of operations or by fused multiply-adds
 MATERIAL = 1e-4  # a larger relative error is never passed, however wide its bound
 REGROUPING_ODDS = 1e-3  # below this share of a float32 step, regrouped sums do not reorder equal gains
+SCALE_FREE = ("reg:absoluteerror", "reg:quantileerror")  # smoothed in units of the residuals, with no eᵐ
 
 
 def rounding(values: Array) -> Array:
@@ -36,14 +37,20 @@ def regrouping(pairs: Array) -> Array:
     return np.array([complex(error(column.real), error(column.imag)) for column in pairs.T])
 
 
-def maths_library(objective: Objective, pull: Array, cover: Array, unit: float) -> Array:
-    """The error in a node's sums when exp, log or tanh is rounded otherwise. `pull` is its Σ|g|.
+def fixed_point(pairs: Array) -> Array:
+    """Per output: a GPU adds 64-bit integers, so each row loses up to one unit, at most 2⁻⁶⁰ of Σ|x|."""
+    return 2.0**-60 * len(pairs) * (np.abs(pairs.real).sum(axis=0) + 1j * np.abs(pairs.imag).sum(axis=0))
 
-    A relative error ε in eᵐ is a shift of m by ε, which moves g by h·ε. `unit` is the largest row weight.
+
+def maths_library(objective: Objective, pull: Array, cover: Array, heaviest: Array) -> Array:
+    """The error in each node's sums when exp, log or tanh rounds otherwise.
+
+    `pull` is the node's Σ|g|, and `heaviest` its largest row weight. A relative error ε in eᵐ is a shift of m
+    by ε, which moves g by h·ε.
     """
-    if objective.name == "reg:quantileerror":  # tanh of a residual: nothing depends on the margin's own scale
-        return LIBRARY_ROUNDINGS * ROUNDING * (pull + pull.max() / len(pull) + 1j * cover)
-    return LIBRARY_ROUNDINGS * ROUNDING * (pull + np.abs(cover) + STRAY_ROWS * unit) * (1 + 1j)
+    if objective.name in SCALE_FREE:
+        return LIBRARY_ROUNDINGS * ROUNDING * (pull + pull.max() / len(pull) + 1j * np.abs(cover))
+    return LIBRARY_ROUNDINGS * ROUNDING * (pull + np.abs(cover) + STRAY_ROWS * heaviest) * (1 + 1j)
 
 
 def weight(formula: Gain, sums: Array, error: Array) -> Array:

@@ -23,7 +23,7 @@ ALIASES = {
 }
 # Accepted, and shown by the suite to leave the model alone.
 WITHOUT_EFFECT = frozenset(
-    {"nthread", "verbosity", "validate_parameters", "fail_on_invalid_gpu_id", "debug_synchronize"}
+    {"verbosity", "validate_parameters", "fail_on_invalid_gpu_id", "debug_synchronize"}
     | {"sparse_threshold", "max_cached_hist_node", "use_rmm", "use_cuda_async_pool"}
 )
 LINEAR_DEFAULTS = {"eta": 0.5, "reg_lambda": 0, "updater": "shotgun"}
@@ -42,6 +42,7 @@ class Params:
     objective: str = _parameter("reg:squarederror", str)
     device: str = _parameter("cpu", choice("cpu"))
     seed: int = _parameter(0, integer(-(2**63), 2**63 - 1))
+    nthread: int = _parameter(1, integer())  # matters only under Quirk.SURE_ROWS_SKIP_DRAW
     seed_per_iteration: bool = _parameter(False, flag)
     base_score: tuple[np.float32, ...] | None = _parameter(None, several(nearest))
     boost_from_average: bool = _parameter(True, flag)

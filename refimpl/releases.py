@@ -5,7 +5,7 @@ from that.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from refimpl.errors import InputError
@@ -203,6 +203,17 @@ class Release:
 
     def toggled(self, *quirks: Quirk) -> "Release":
         return replace(self, quirks=self.quirks ^ set(quirks))
+
+
+@dataclass(frozen=True)
+class Watched(Release):
+    """Remembers which of its quirks were asked about."""
+
+    consulted: set[Quirk] = field(default_factory=set, compare=False)
+
+    def __contains__(self, quirk: Quirk) -> bool:
+        self.consulted.add(quirk)
+        return quirk in self.quirks
 
 
 def release_of(name: "str | Release | None" = None) -> Release:

@@ -65,9 +65,9 @@ def _leaves_cause(by_rule: dict[str, list[Finding]], trace: Retrace) -> str | No
     }
     wrong = {each.node for each in by_rule["leaf.value"]}
     for name, (given, fits) in estimates.items() if len(wrong) > 1 else ():
-        if _agree(fits, given):
+        if _agree(fits, float(given)):
             return f"these leaves fit {name} = {np.median(fits):.4g}, not {given:.4g}"
-    sizes = np.abs(tree.value[list(wrong)]).max(axis=1) / eta
+    sizes = np.abs(tree.value[np.array(list(wrong))]).max(axis=1) / eta
     if len(wrong) > 1 and np.ptp(sizes) == 0:
         return f"these leaves fit max_delta_step = {sizes[0]:.4g}, not {params.max_delta_step:.4g}"
     if root := [each for each in by_rule.get("node.weight", []) if each.node == 0]:

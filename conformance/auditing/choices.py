@@ -1,9 +1,12 @@
 """The choices in a tree: no allowed split was better, and each leaf had a reason to stop."""
 
+from functools import cached_property
+
 import numpy as np
 
 from conformance import bounds
 from conformance.auditing.limits import check_threshold
+from conformance.auditing.numbers import check_gains
 from conformance.auditing.record import Recorder
 from conformance.auditing.retrace import Retrace
 from refimpl.arrays import EPSILON, Array
@@ -83,6 +86,8 @@ class Choices:
     def _is_convention(self, node: int) -> bool:
         """Whether both splits divide the rows alike, and regrouped sums cannot have told them apart."""
         trace, task = self.trace, self.trace.route.task
+        if trace.on_gpu:  # its scans run in another order
+            return False
         rows = trace.route.rows(node)
         rows = rows[task.pairs[rows].any(axis=1)]
         ours, theirs = (
@@ -108,10 +113,19 @@ class Choices:
         else:
             self.record.fault(rule, node, what, *values)
 
-    @property
+    @cached_property
     def pruned(self) -> Array:
         """The leaves of an `exact` tree that were splits until γ took them."""
         return np.intersect1d(self.tree.parent[self.tree.deleted], self.trace.route.live)
+
+    def check_pruned_gains(self) -> None:
+        """A pruned node keeps its gain, which may be that of a split that only rounding allowed."""
+        ids, stated = self.pruned, self.tree.gain
+        if len(ids) and stated is not None:
+            best = np.where(
+                self.trace.error[ids].imag.any(axis=1), np.fmax(self.best, stated)[ids], self.best[ids]
+            )
+            check_gains(self.trace, ids, best, self.best_bound[ids], self.record)
 
     def check_leaves(self) -> None:
         route, tree, params = self.trace.route, self.tree, self.trace.nodes.formula.params
@@ -124,7 +138,8 @@ class Choices:
         needed = np.maximum(np.where(untried, 0, params.gamma), EPSILON)
         for node, least in zip(leaves, needed, strict=True) if (self.best[leaves] > needed).any() else ():
             best, bound = self.best[node], self.best_bound[node]
-            what = f"the tree stops at depth {route.depth[node]}, where {_described(self.trace.nodes, node)} gains {best:.9g}"
+            split = _described(self.trace.nodes, node)
+            what = f"the tree stops at depth {route.depth[node]}, where {split} gains {best:.9g}"
             if best - bound > least:
                 self._fault("leaf.stop", node, what, best, least, bound)
             elif best - least > bounds.MATERIAL * (best + 2 * abs(self.trace.nodes.score[node])):
@@ -136,7 +151,7 @@ class Choices:
         if route.task.method == "exact":
             return
         made = route.splits[np.argsort(tree.left[route.splits])]
-        ids = np.arange(len(tree.left))
+        ids = np.arange(len(tree.left), dtype=float)
         low, high = self.best - self.best_bound, self.own + self.own_bound
         waiting = route.searched[low[route.searched] > max(params.gamma, EPSILON)]
         if params.grow_policy == "depthwise":
@@ -153,5 +168,5 @@ class Choices:
 
 def _described(splits: Nodes | Tree, node: int) -> str:
     categories, feature = splits.categories.get(node), splits.feature[node]
-    test = f"< {splits.threshold[node]:.9g}" if categories is None else f"not in {categories.tolist()}"
+    test = f"< {splits.threshold[node] + 0:.9g}" if categories is None else f"not in {categories.tolist()}"
     return f"feature {feature} {test} (missing {'left' if splits.default_left[node] else 'right'})"

@@ -1,7 +1,6 @@
 """Boosting with the model's own trees: the reference's margins, gradients and draws, but none of its trees."""
 
-from collections.abc import Callable, Container, Mapping
-from typing import Any
+from collections.abc import Callable, Container
 
 import numpy as np
 
@@ -25,6 +24,7 @@ class Follower(Trainer):
     ) -> None:
         super().__init__(params, release)
         self.audited, self.data, self.custom, self.audit = audited, data, custom, Audit()
+        self.on_gpu = "given cuts" in data.cache
         self.own = self.prepare(data, estimate_intercept=custom is None)
         self._verifies: Container[int] = ()
 
@@ -61,7 +61,9 @@ class Follower(Trainer):
         index = len(self.own.trees)
         tree = self.audited.trees[index]
         if self.own.num_rounds in self._verifies:
-            audit, leaves = audit_tree(tree, index, round, task, outputs, self.custom is not None)
+            audit, leaves = audit_tree(
+                tree, index, round, task, outputs, self.custom is not None, self.on_gpu
+            )
             self.audit.extend(audit)
         else:
             leaves = Route(tree, task, self.data.features).leaves
@@ -87,7 +89,7 @@ class Follower(Trainer):
         self.audit.extend(found)
 
     @np.errstate(all="ignore")
-    def check_linear_weights(self, raw_params: Mapping[str, Any]) -> None:
+    def check_linear_weights(self, one_thread: bool) -> None:
         expected, observed, features = self.own.linear, self.audited.linear, self.data.features
         assert expected is not None and observed is not None
         columns = (features.column(feature)[1] for feature in range(features.shape[1]))
@@ -96,7 +98,6 @@ class Follower(Trainer):
         )
         found, bound = Audit(nodes=expected.size), bounds.linear_weights(expected, sizes, self.own.num_rounds)
         Recorder(found).compare("linear.weights", "the coefficient", None, expected, observed, bound, np.inf)
-        one_thread = "1" in (str(raw_params.get(name)) for name in ("nthread", "n_jobs"))
         if found.findings and self.params.updater == ("shotgun",) and not one_thread:
             why = "shotgun on several threads is a race with no single result; if it ran on one, give nthread = 1"
             found = Audit(unchecked=[f"{found.findings[0].summary}, but {why}"])

@@ -1,6 +1,7 @@
 """What makes a split allowed: depth, leaf count, γ, child weight, constraints, columns and thresholds."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conformance.auditing.record import Recorder
 from conformance.auditing.retrace import Retrace
@@ -14,7 +15,7 @@ def check_limits(trace: Retrace, gain: Array, bound: Array, record: Recorder) ->
     route, tree, nodes, formula = trace.route, trace.route.tree, trace.nodes, trace.nodes.formula
     splits, params, exact = route.splits, formula.params, route.task.method == "exact"
 
-    def require(rule: str, what: str, valid: Array, limit: Array | float, observed: Array) -> None:
+    def require(rule: str, what: str, valid: Array, limit: ArrayLike, observed: Array) -> None:
         for at in np.flatnonzero(~valid):
             record.fault(rule, splits[at], what, np.broadcast_to(limit, len(splits))[at], observed[at])
 

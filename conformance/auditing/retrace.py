@@ -7,6 +7,7 @@ import numpy as np
 from conformance import bounds
 from conformance.auditing.route import Route
 from refimpl.arrays import Array
+from refimpl.data import DMatrix
 from refimpl.trees.binned_scans import LARGEST_SCAN, binned_scans
 from refimpl.trees.exact_scans import exact_scans
 from refimpl.trees.histogram import Histograms
@@ -16,7 +17,7 @@ from refimpl.trees.search import Scan
 
 
 class Retrace:
-    def __init__(self, route: Route, round: Round, own_gradients: bool) -> None:
+    def __init__(self, route: Route, round: Round, own_gradients: bool, on_gpu: bool) -> None:
         """With `own_gradients`, g and h came from a custom objective, so no maths library is involved."""
         self.route, tree, task = route, route.tree, route.task
         shape = len(tree.left), task.pairs.shape[1]
@@ -36,14 +37,16 @@ class Retrace:
             )
             nodes.split(splits, tree.left[splits])
         self.regrouping = bounds.regrouping(task.pairs)
-        self.error = np.broadcast_to(self.regrouping, shape)
-        self.exact_gradients = own_gradients or round.objective.exact_arithmetic
+        self.on_gpu = on_gpu
+        self.error = np.broadcast_to(
+            self.regrouping + (bounds.fixed_point(task.pairs) if on_gpu else 0), shape
+        )
+        self.exact_gradients = own_gradients or (round.objective.exact_arithmetic and not on_gpu)
         if not self.exact_gradients:
-            weights = round.data.weight
-            unit = max(1.0, task.formula.params.scale_pos_weight) * (
-                1.0 if weights is None else weights.max()
+            heaviest = _heaviest_rows(route, round.data) * max(1.0, task.formula.params.scale_pos_weight)
+            self.error = self.error + bounds.maths_library(
+                round.objective, self.pull, sums.imag, heaviest[:, None]
             )
-            self.error = self.error + bounds.maths_library(round.objective, self.pull, sums.imag, unit)
         self.weight_bound = bounds.weight(task.formula, sums, self.error)
         self._bounds_error = np.zeros(shape)
         for splits in route.split_levels if task.formula.monotone else ():
@@ -90,12 +93,25 @@ class Retrace:
         waiting: dict[int, Array] = {}
         step = max(1, LARGEST_SCAN // (histograms.bins.num_slots * route.task.pairs.shape[1]))
         for start in range(0, len(order), step):
-            ids = np.array(order[start : start + step])
-            row_sets = [ids[:0] if left[node] in searched else route.rows(node) for node in ids]
+            batch = order[start : start + step]
+            ids = np.array(batch)
+            row_sets = [ids[:0] if left[node] in searched else route.rows(node) for node in batch]
             built = histograms.build(row_sets, route.task.pairs)
-            for node, histogram in zip(ids, built, strict=True):
+            for node, histogram in zip(batch, built, strict=True):
                 if left[node] in searched:
                     np.add(waiting.pop(left[node]), waiting.pop(left[node] + 1), out=histogram)
                 waiting[node] = histogram
             own = allowed[np.searchsorted(route.searched, ids)]
             yield from binned_scans(self.nodes, ids, own, histograms.bins, built)
+
+
+def _heaviest_rows(route: Route, data: DMatrix) -> Array:
+    """The largest row weight in each node. Query weights are scaled to a mean of 1."""
+    tree = route.tree
+    if data.weight is None or len(data.weight) != data.num_row():
+        return np.ones(len(tree.left))
+    heaviest = np.zeros(len(tree.left), data.weight.dtype)
+    np.maximum.at(heaviest, route.leaves, data.weight)
+    for splits in reversed(route.split_levels):
+        heaviest[splits] = np.maximum(heaviest[tree.left[splits]], heaviest[tree.right[splits]])
+    return heaviest

@@ -58,7 +58,7 @@ class Route:
             if (node := below.pop()) in self._leaf_rows:
                 parts.append(self._leaf_rows[node])
             else:
-                below += [self.tree.right[node], self.tree.left[node]]
+                below += [int(self.tree.right[node]), int(self.tree.left[node])]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _searched(self) -> Array:

@@ -15,10 +15,10 @@ from refimpl.params import Params, parse_params
 def check_shape(model: Model, own: Model, params: Params, categorical: Array) -> Audit:
     """`own` is the reference's model before its first round."""
     audit = Audit(error_share={"model.shape": 0})
-    for tree, what, expected, observed in _facts(model, own, params):
+    for place, what, expected, observed in _facts(model, own, params):
         if expected != observed:
             text = f"{what} is {observed}, but the data and parameters give {expected}"
-            Recorder(audit, tree).fault("model.shape", None, text, expected, observed)
+            Recorder(audit, place).fault("model.shape", None, text, expected, observed)
             return audit
     for index, tree in enumerate(model.trees):
         record, splits = Recorder(audit, index), np.flatnonzero(tree.left >= 0)
@@ -50,7 +50,8 @@ def _facts(model: Model, own: Model, params: Params) -> Iterator[tuple[int | Non
         yield None, name, expected, observed
     yield None, "the number of features", own.num_feature, model.num_feature
     yield None, "the number of outputs", own.num_outputs, model.num_outputs
-    yield None, "the booster", *("trees" if each.linear is None else "gblinear" for each in (own, model))
+    kinds = ["trees" if each.linear is None else "gblinear" for each in (own, model)]
+    yield None, "the booster", kinds[0], kinds[1]
     width = own.num_outputs if params.multi_strategy == "multi_output_tree" else 1
     outputs = np.arange(own.num_outputs // width).repeat(params.num_parallel_tree).tolist()
     for start, end in zip(

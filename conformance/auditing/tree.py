@@ -32,14 +32,14 @@ CHOICE_RULES = {"split.threshold", "split.best", "split.allowed", "leaf.stop"}
 
 
 def audit_tree(
-    tree: Tree, index: int, round: Round, task: Task, outputs: slice, custom: bool
+    tree: Tree, index: int, round: Round, task: Task, outputs: slice, custom: bool, on_gpu: bool
 ) -> tuple[Audit, Array]:
     """The result, and the leaf of each row."""
     params = task.formula.params
     draws_later = params.colsample_bylevel < 1 or params.colsample_bynode < 1
     fresh = replace(task, columns=copy.deepcopy(task.columns, {id(params): params})) if draws_later else task
     route = Route(tree, task, round.data.features)
-    trace, audit = Retrace(route, round, custom), Audit(nodes=len(route.live))
+    trace, audit = Retrace(route, round, custom, on_gpu), Audit(nodes=len(route.live))
     record, exact = Recorder(audit, index), task.method == "exact"
 
     expected = trace.nodes.tree(task.eta, exact)
@@ -51,9 +51,7 @@ def audit_tree(
     choices = Choices(trace, gain, bound, record)
     choices.check_splits()
     choices.check_leaves()
-    check_gains(
-        trace, choices.pruned, choices.best[choices.pruned], choices.best_bound[choices.pruned], record
-    )
+    choices.check_pruned_gains()
     if audit.ok:
         choices.check_order()
 

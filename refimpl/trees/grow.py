@@ -103,7 +103,8 @@ def _grow_binned(task: Task, histograms: Histograms, rows: dict[int, Array]) -> 
             search(nodes, binned_scans(nodes, ids, task.allowed(nodes, ids), bins, built))
         for node, histogram in zip(ids.tolist(), built, strict=False):
             if nodes.gain[node] > EPSILON and nodes.gain[node] >= params.gamma:
-                heapq.heappush(queue, (-nodes.gain[node] if by_gain else nodes.depth[node], node, histogram))
+                priority = -nodes.gain[node] if by_gain else nodes.depth[node]
+                heapq.heappush(queue, (float(priority), node, histogram))
         batch: list[tuple[float, int, Array]] = []
         while queue and len(batch) < min(spare_leaves, 1 if by_gain else BATCH):
             if batch and queue[0][0] != batch[0][0]:
@@ -135,7 +136,7 @@ def _grow_exact(task: Task, columns: SortedColumns, rows: dict[int, Array]) -> N
     nodes = Nodes(task.formula, columns.num_feature, running_total(task.pairs))
     ids = ROOT
     for _ in range(task.formula.params.max_depth):
-        row_sets = task.sampled_only([rows[node] for node in ids])
+        row_sets = task.sampled_only([rows[node] for node in ids.tolist()])
         search(nodes, exact_scans(nodes, ids, task.allowed(nodes, ids), columns, row_sets, task.pairs))
         parents = ids[nodes.gain[ids] > EPSILON]
         if not len(parents):

@@ -67,12 +67,14 @@ class Planner:
     def _histograms(
         self, data: DMatrix, max_bin: int, h: Array | None = None, anew: bool = False
     ) -> Histograms:
-        """The matrix keeps its cuts until `max_bin` or the method changes."""
+        """The matrix keeps its cuts until `max_bin` or the method changes. It may come with another's."""
         key = self.method, max_bin, self.release.quirks & CUT_QUIRKS
         if anew or data.cache.get("histograms", (None,))[0] != key:
-            weights = self._sketch_weights(data, h)
+            weights, given = self._sketch_weights(data, h), data.cache.get("given cuts")
 
             def cutter(feature: int, rows: Array, values: Array) -> Array:
+                if given is not None:
+                    return np.asarray(given[1][given[0][feature] : given[0][feature + 1]], f32)
                 if anew and weights is not None:
                     rows, values = _sorted(data).column(feature)
                     return sorted_cuts(values, weights.take(rows), max_bin, self.release)

@@ -27,7 +27,11 @@ def sample_rows(g: Array, h: Array, params: Params, release: Release, engine: En
     draws = np.minimum(stream.astype(f32) / f32(2**63), np.nextafter(f32(1), f32(0)))
     if Quirk.SURE_ROWS_SKIP_DRAW in release:
         drawing = (chance < 1) & ((g[:, 0] != 0) | (h[:, 0] != 0))
-        draws, chance = draws[np.cumsum(drawing) - 1], np.where(drawing, chance, 1)
+        # Each thread starts at its first row's place in the stream, so the thread count shows in the sample.
+        threads, earlier = max(1, params.nthread), np.cumsum(drawing) - drawing
+        share = len(g) // threads
+        first = np.minimum(np.arange(len(g)) // max(share, 1), threads - 1) * share
+        draws, chance = draws[first + earlier - earlier[first]], np.where(drawing, chance, 1)
     scale = np.where(chance >= 1, 1, np.where((chance > 0) & (draws <= chance), 1 / chance, 0))[:, None]
     return g * scale, h * scale
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def search(nodes: Nodes, scans: Iterable[Scan], least_cover: Array | None = None
             line[winners], position[winners]
         )
         if categories is not None or nodes.categories:
-            nodes.categories.update(zip(ids.tolist(), categories or [None] * len(ids), strict=True))
+            nodes.categories.update(zip_longest(ids.tolist(), categories or ()))
 
 
 def _gains(nodes: Nodes, scan: Scan, line: Array, position: Array) -> tuple[Array, Array, Array]:
@@ -103,7 +104,8 @@ def _ceiling(
 ) -> None:
     """Σ G²/(H + λ) over both children, which no α, δ or constraint can raise; −1 for a forbidden candidate."""
     penalty, outputs = float(nodes.formula.params.reg_lambda), sums.shape[2]
-    terms, covers = [], []
+    terms: list[Array] = []
+    covers: list[Array] = []
     for output in range(outputs):
         G, H = sums[..., output].real.copy(), sums[..., output].imag.copy()
         other_G, other_H = totals[..., output].real - G, totals[..., output].imag - H
