@@ -6,7 +6,7 @@ Gradients come from the model's own earlier trees, so a tie or a fault in one tr
 import math
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 

@@ -19,7 +19,7 @@ class Route:
         self.depth = np.zeros(len(tree.left), np.intp)
         for depth, level in enumerate(self.levels):
             self.depth[level] = depth
-        for node in np.flatnonzero(tree.deleted):
+        for node in np.flatnonzero(tree.deleted).tolist():
             self.depth[node] = self.depth[tree.parent[node]] + 1
         numeric = [node for node in self.splits.tolist() if node not in tree.categories]
         edges = task.source.bins.edges if isinstance(task.source, Histograms) else None

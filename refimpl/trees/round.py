@@ -19,7 +19,8 @@ class Round:
     """`outputs` is the slice of the margin's columns that a tree serves. `leaves` holds each row's leaf."""
 
     def __init__(self, objective: Objective, data: DMatrix, margin: Array, g: Array, h: Array) -> None:
-        self.objective, self.data, self.margin, self.g, self.h = objective, data, margin, g, h
+        self.objective, self.data, self.g, self.h = objective, data, g, h
+        self.residual = labels(data) - margin if objective.refits_leaves else None
         params, width = objective.params, margin.shape[1]
         self.formula = Gain(
             params, objective.release, params.multi_strategy == "multi_output_tree" and width > 1
@@ -36,20 +37,18 @@ class Round:
 
     def refit(self, tree: Tree, leaves: Array, task: Task, outputs: slice) -> None:
         """Where the objective asks for it, each leaf becomes a quantile of the residuals of its sampled rows."""
-        if not self.objective.refits_leaves or self.method == "exact" or self.revisers:
+        if self.residual is None or self.method == "exact" or self.revisers:
             return
         rows = np.flatnonzero(task.pairs.imag.any(axis=1))
         weight = None if self.data.weight is None else self.data.weight[rows]
-        y = np.broadcast_to(labels(self.data), self.margin.shape)
-        for column, residual in enumerate((y[rows, outputs] - self.margin[rows, outputs]).T):
+        for column, residual in enumerate(self.residual[rows, outputs].T):
             ids, quantiles = self.objective.refit(residual, weight, leaves[rows], outputs.start + column)
             tree.value[ids, column] = quantiles * self.eta
 
     def counted(self, tree: Tree, leaves: Array, task: Task) -> Array:
         """The leaves that go into the margin: those that rows reached by their bins, or those of `predict`."""
-        if not isinstance(task.source, Histograms) or not (
-            task.source.bins.has_outliers or self.formula.vector
-        ):
+        codes_as_numbers = self.formula.vector and self.data.categorical.any() and not tree.categories
+        if not isinstance(task.source, Histograms) or not (task.source.bins.has_outliers or codes_as_numbers):
             return leaves
         forest = self.formula.params.num_parallel_tree > 1
         by_bins = (
