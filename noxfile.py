@@ -24,7 +24,7 @@ def report(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The tool's own tests."""
-    session.install("-e", ".[test,xgboost]")
+    session.install("-e", ".[test,xgboost,treelite,onnx]")
     session.run("pytest", *(session.posargs or ["--numprocesses=auto"]))
 
 
@@ -65,6 +65,13 @@ def bench(session: nox.Session) -> None:
     """Time the reference and the audit beside xgboost."""
     session.install("-e", ".[test,xgboost]")
     session.run("pytest", "conformance/benchmarks", *session.posargs, env={"OMP_NUM_THREADS": "1"})
+
+
+@nox.session
+def mutants(session: nox.Session) -> None:
+    """Planted faults: `-- parameters`, `-- reference --sample 300`, or both."""
+    session.install("-e", ".[test,xgboost,mutants]")
+    session.run("python", "-m", "conformance.faults", *session.posargs)
 
 
 @nox.session

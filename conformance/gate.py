@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import pytest
 
+from conformance.implementations import checks_for, restate
 from conformance.ledger import read_accepted
 from conformance.locations import SUITE
 from conformance.results import Results
@@ -86,9 +87,10 @@ def run_gate(
     options += ["-k", select, f"--numprocesses={jobs if jobs > 1 else 0}"]
     options += [f"--accept={accept}"] if accept else []
     options += [] if seed is None else [f"--hypothesis-seed={seed}"]
-    collector = _run_pytest(options, progress)
+    collector = _run_pytest([str(checks_for(implementation)), *options], progress)
 
     results = tally(collector.records, [subject.describe() for subject in opened], collector.problems, strict)
+    restate(results, collector.records, opened)
     for subject, described in zip(opened, results.subjects, strict=True):
         found = [(f.rule, r.test) for r in collector.records for f in r.findings if f.known == "accepted"]
         for each in accepted:
@@ -108,7 +110,7 @@ def _run_pytest(options: list[str], progress: Callable[[int, int], None]) -> Col
     collector, output = Collector(progress), io.StringIO()
     environment = PYTEST_ENVIRONMENT | {"OPENBLAS_NUM_THREADS": "1"}
     with patch.dict(os.environ, environment), contextlib.redirect_stdout(output):
-        status = pytest.main([str(SUITE), *PYTEST_OPTIONS, *options], [collector])
+        status = pytest.main([*PYTEST_OPTIONS, *options], [collector])
     if collector.interrupted:
         raise KeyboardInterrupt
     if status in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.NO_TESTS_COLLECTED):

@@ -25,7 +25,9 @@ def add_command(commands: Any) -> None:
         metavar="X.Y.Z",
         help="check this release, in a cached environment; several give one report with a column each",
     )
-    add("--subject", default="xgboost", metavar="NAME", help="xgboost (the default) or reference")
+    subjects = "xgboost (the default), reference, treelite, onnx, MODULE:FACTORY or a command"
+    add("--subject", default="xgboost", metavar="NAME", help=subjects)
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="cuda audits the trees grown on a GPU")
     add("--profile", choices=PROFILES, default="quick", help="how hard to look (default: quick)")
     add("--seed", type=int, metavar="N", help="generate other inputs; deep picks and prints one by itself")
     add("--out", type=Path, default=Path("reports"), metavar="DIR", help="for the reports (default: reports)")
@@ -49,6 +51,7 @@ def add_command(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from conformance.gate import run_gate
+    from conformance.implementations import implementation_on
     from conformance.outputs import check_outputs
     from conformance.progress import progress_bar
     from conformance.report import REPORT_FILES, print_summary, write_reports
@@ -58,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     with progress_bar("Checking") as progress:
         results = run_gate(
             targets,
-            implementation=options.subject,
+            implementation=implementation_on(options.device, options.subject, options.release),
             profile=options.profile,
             seed=options.seed,
             accept=options.accept,
@@ -83,7 +86,8 @@ def _targets(options: argparse.Namespace) -> list[str]:
             raise InputError(f"--release: {release!r} is not a version such as {NEWEST}")
         release_of(release)
     targets = [*options.python, *options.release]
-    if not targets and options.subject == "xgboost" and not importlib.util.find_spec("xgboost"):
+    needs_xgboost = options.subject != "reference" and options.device == "cpu"
+    if not targets and needs_xgboost and not importlib.util.find_spec("xgboost"):
         print(
             f"No xgboost is installed here, so {NEWEST} is checked in a cached environment.", file=sys.stderr
         )

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from conformance.probes.trees import fit, matrix
+from conformance.probes.trees import fit, matrix, variants
 
 SET_UPS = [
     *({"tree_method": method} for method in ("hist", "approx", "exact")),
@@ -49,3 +49,29 @@ def names(xgb):
         booster = fit(xgb, matrix(xgb, [[0], [1]], info), needed | params)
         found |= set(leaf_names(json.loads(booster.save_config())))
     return {"parameters": sorted(found - {"self", "kwargs"}), "objectives": objectives}
+
+
+def in_own_config(xgb, **inputs):
+    """Some parameters of a booster set the library's global configuration, which must not reach other probes."""
+    if not hasattr(xgb, "config_context"):
+        return variants(xgb, **inputs)
+    with xgb.config_context(**xgb.get_config()):
+        return variants(xgb, **inputs)
+
+
+def ranking_scores(xgb, x, y, sizes, weight, margin):
+    """The logged scores of a ranker, with the queries, weights and margins spelled in each way."""
+    qid, params = np.repeat(np.arange(len(sizes)), sizes), {"objective": "rank:ndcg", "eval_metric": "ndcg@3"}
+    seen = {}
+    for name, queries in {"qid": qid, "group": sizes}.items():
+        scored, log = matrix(xgb, x, {"label": y, name: queries, "weight": weight, "base_margin": margin}), {}
+        data = matrix(xgb, x, {"label": y, name: queries})
+        xgb.train(
+            params | {"nthread": 1}, data, 2, evals=[(scored, "a")], evals_result=log, verbose_eval=False
+        )
+        seen[f"DMatrix({name})"] = log["a"]["ndcg@3"]
+        fields = {name: queries, f"eval_{name}": [queries], "eval_set": [(x, y)], "verbose": False}
+        fields |= {"sample_weight_eval_set": [np.array(weight)], "base_margin_eval_set": [margin]}
+        ranker = xgb.XGBRanker(n_estimators=2, n_jobs=1, **params).fit(x, y, **fields)
+        seen[f"XGBRanker(eval_{name})"] = ranker.evals_result()["validation_0"]["ndcg@3"]
+    return seen

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from conformance.subjects.environments import interpreter_for, is_version
 from conformance.subjects.process import Crashed, Refused, Subject, Unsupported
-from refimpl.errors import InputError
 from refimpl.releases import NEWEST
 
 __all__ = ["Crashed", "Refused", "Subject", "Unsupported", "open_subjects", "open_xgboost"]
@@ -31,10 +30,11 @@ IMPLEMENTATIONS: dict[str, Callable[[str], Subject]] = {"xgboost": open_xgboost,
 
 def open_subjects(implementation: str, targets: Sequence[str]) -> list[Subject]:
     """One subject for each release or interpreter in `targets`, under names that differ."""
-    if implementation not in IMPLEMENTATIONS:
-        raise InputError(f"--subject: {implementation!r} is not one of {', '.join(IMPLEMENTATIONS)}")
-    default = sys.executable if implementation == "xgboost" else NEWEST
-    subjects = [IMPLEMENTATIONS[implementation](target) for target in dict.fromkeys(targets or [default])]
+    from conformance.implementations import opener  # which builds on this module
+
+    open_one = IMPLEMENTATIONS.get(implementation) or opener(implementation)
+    default = NEWEST if implementation == "reference" else sys.executable
+    subjects = [open_one(target) for target in dict.fromkeys(targets or [default])]
     names = [subject.name for subject in subjects]
     for number, subject in enumerate(subjects, 1):
         if names.count(subject.name) > 1:

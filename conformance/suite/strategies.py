@@ -81,7 +81,7 @@ def some_of(choices):
 @st.composite
 def kept_rows(draw, rows):
     """Most of `rows` row numbers, and now and then very few. It shrinks towards row 0 alone."""
-    rows = draw(st.sampled_from([rows] * 7 + [1, 3]))
+    rows = draw(st.sampled_from([rows] * 12 + [1, 3]))
     return np.flatnonzero([True, *(draw(st.sampled_from([False] + [True] * 7)) for _ in range(rows - 1))])
 
 

@@ -87,7 +87,9 @@ def test_a_planted_fault_is_found_shrunk_and_reproduced(check, planted):
 
 def test_a_crash_fails_its_check_and_the_run_goes_on(check, planted):
     python = planted("'default_direction' in params and os.abort()")
-    run = check("--python", python, "-k", "test_directions_of_exact or test_interaction")
+    run = check(
+        "--python", python, "-k", "test_directions_of_exact or constraint.interaction and test_splits"
+    )
     assert run.status == 1
     assert outcomes(run) == {"split.default-direction": "crashed", "constraint.interaction": "agrees"}
 
@@ -140,7 +142,7 @@ def test_a_run_that_checks_nothing_is_undecided(check, planted):
         (["--release", "newest"], "not a version"),
         (["--release", "2.1.4"], "older than"),
         (["--python", "./absent"], "cannot run"),
-        (["--subject", "lightgbm"], "not one of"),
+        (["--subject", "lightgbm"], "--subject"),
         (["--profile", "thorough"], "invalid choice"),
         (["--accept", "absent.toml"], "cannot be read"),
         (["-k", "no_such_check"], "selects no check"),

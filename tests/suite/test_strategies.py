@@ -83,7 +83,7 @@ def test_gamma_lands_on_a_gain(grown):
 
 
 def test_the_mix_holds_every_objective_and_feature():
-    mixed = examples(mixed_cases(), 400)
+    mixed = examples(mixed_cases(), 600)
     assert {case["params"].get("objective") for case in mixed} == {None, *OBJECTIVES}
     used = {name for case in mixed for name in [*case, *case["params"], *case["info"]]}
     assert used >= {
