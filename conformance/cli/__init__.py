@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conformance.cli import check, explain
-from conformance.user_models import commands as model_commands
+from conformance.user_models.commands import add_commands as add_model_commands
 
 STATUS = "exit status: 0 nothing new was found; 1 a discrepancy; 2 bad input, or no decision"
 
@@ -22,7 +22,7 @@ def make_parser() -> Parser:
     parser = Parser(prog="xgbconform", description=description, epilog=STATUS)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     check.add_command(commands)
-    model_commands.add_commands(commands)
+    add_model_commands(commands)
     explain.add_command(commands)
     return parser
 

@@ -14,8 +14,6 @@ def table(xgb, x, info):
 
 def train_setup(xgb, x, info, params, rounds):
     data, history = table(xgb, x, info), {}
-    # One thread, since more of them regroup the sums, and that is no difference between releases.
-    params = params | {"nthread": 1}
     booster = xgb.train(
         params, data, rounds, evals=[(data, "train")], evals_result=history, verbose_eval=False
     )

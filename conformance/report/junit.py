@@ -3,7 +3,7 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from conformance.report.wording import described, printable
+from conformance.report.wording import described, printable, sides
 from conformance.results import Results
 
 # Only agreement is a pass. What is neither a pass nor a failure is "skipped", with its reason.
@@ -19,9 +19,9 @@ def junit_xml(results: Results) -> str:
     root = Element("testsuites", name=f"xgbconform {results.command}")
     suites = {"": SubElement(root, "testsuite", name="verdict")}
     _add_case(suites[""], results.command, results.verdict, results.headline, [], 0.0)
-    evidence = defaultdict(list)
+    evidence: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     for finding in results.findings:
-        evidence[finding.rule, finding.subject] += described(finding)
+        evidence[finding.rule, finding.subject] += described(finding, sides(results))
     for check in results.checks:
         if check.subject not in suites:
             suites[check.subject] = SubElement(root, "testsuite", name=printable(check.subject))

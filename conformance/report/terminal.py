@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from conformance.report.wording import counted, described, printable, tallies, unchecked
+from conformance.report.wording import counted, described, printable, sides, tallies, unchecked
 from conformance.results import Results
 
 _STYLES = {"conforms": "bold green", "differs": "bold red", "undecided": "bold yellow"}
@@ -22,9 +22,11 @@ def _lines(results: Results) -> list[str]:
     lines = [
         f"  {subject}: " + ", ".join(f"{outcome} {count}" for outcome, count in tally.items() if count)
         for subject, tally in tallies(results).items()
+        if results.command == "check"
     ]
     lines += [f"  {subject.name}: {note}" for subject in results.subjects for note in subject.notes]
-    lines += _section("New", [described(finding) for finding in results.findings if not finding.known])
+    new = [described(finding, sides(results)) for finding in results.findings if not finding.known]
+    lines += _section("Differences" if results.command == "diff" else "New", new)
     if results.command != "check":  # a check meets most of the ledger, which is no news
         lines += _section("Known", [[f"{f.known}: {f.summary}"] for f in results.findings if f.known])
     causes = [[f"{cause.quirk or 'unexplained'}: {cause.summary}"] for cause in results.causes]

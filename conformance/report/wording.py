@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -67,9 +68,10 @@ def values(finding: Finding) -> dict[str, str]:
     return {name: shown(value) for name, value in named.items() if value is not None}
 
 
-def described(finding: Finding) -> list[str]:
+def described(finding: Finding, sides: Sequence[str] = ("Expected", "Observed")) -> list[str]:
     """The finding as lines of plain text."""
-    numbers = ", ".join(f"{name} {value}" for name, value in values(finding).items())
+    names = {"expected": sides[0], "observed": sides[1], "bound": "Bound"}
+    numbers = "; ".join(f"{names[name]}: {value}" for name, value in values(finding).items())
     where = f" ({place(finding)})" if place(finding) else ""
     cause = finding.cause and f"Likely cause: {finding.cause}"
     return [line for line in (f"{finding.rule}{where}: {finding.summary}", numbers, cause) if line]

@@ -35,7 +35,7 @@ class Answer(Results):
     def finish(self, started: float, **facts: object) -> "Answer":
         """Add the rules that were cited, and the facts of a run that began at the time `started`."""
         cited = {check.rule for check in self.checks} | {finding.rule for finding in self.findings}
-        self.rules = [rule for name, rule in catalogue().items() if name in cited]
+        self.rules += [rule for name, rule in catalogue().items() if name in cited]
         self.run = {
             "version": version("xgbconform"),
             "started": datetime.fromtimestamp(started, UTC).isoformat(timespec="seconds"),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from conformance.user_models.names import MISSING, listed, tidy
 from refimpl.arrays import Array, f32
@@ -14,10 +13,8 @@ from refimpl.errors import InputError
 from refimpl.frames import kept_names, name_bytes
 from refimpl.releases import Quirk, Release
 
-HOW_TO_NAME = (
-    "give --categories a JSON object with each column's names in the order of their codes, "
-    "or the training table if the codes followed the sorted names"
-)
+NAMES_IN_ORDER = "give --categories a JSON object with each column's names in the order of their codes"
+HOW_TO_NAME = f"{NAMES_IN_ORDER}, or the training table if the codes followed the sorted names"
 
 
 @dataclass
@@ -25,10 +22,10 @@ class Column:
     """A column of categories, and what the model says about it."""
 
     name: str
-    cells: Any  # a pandas Categorical
+    feature: int | None = None  # None for a label
     saved: list[Any] = field(default_factory=list)  # the names in the model file
     has_codes: bool = False  # it came from a data frame with codes of its own
-    may_be_codes: bool = False  # the model may have been trained on the column's own numbers
+    cells: Any = None  # a pandas Categorical, once the table is read
     is_missing: Callable[[str], bool] = lambda word: False  # whether a word such as NA stands for no value
 
 
@@ -38,7 +35,7 @@ class Coder:
     def __init__(self, release: Release | None, given: Mapping[str, Sequence[Any]], may_guess: bool) -> None:
         """There is no `release` if there is no model yet, and so nothing to get wrong."""
         self.release, self.given, self.may_guess = release, given, may_guess
-        self.guessed: list[str] = []  # columns whose codes follow their sorted names
+        self.guessed: dict[str, int | None] = {}  # column -> feature, where codes follow the sorted names
         self.trusted: list[str] = []  # columns that kept a data frame's codes
         self.names: dict[str, list[Any]] = {}
 
@@ -69,16 +66,19 @@ class Coder:
             self.trusted += [] if column.saved else [column.name]
             return names
         names = sorted_names(column)
-        if column.saved and self._saves_as(names, column.saved):
+        if not self.release:  # names that look alike are one category
+            names = list({_key(name): name for name in names}.values())
+            names.sort(key=_key)
+        elif column.saved and self._saves_as(names, column.saved):
             if _is_only_order(names):
                 return names
         elif column.saved:
             raise InputError(f"categories: {self._lack(column)}; {HOW_TO_NAME}")
-        elif column.may_be_codes and names == list(range(len(names))):
-            return names
+        if column.feature is not None and names == list(range(len(names))):
+            return names  # as names or as codes, these numbers mean the same
         if not self.may_guess:
             raise InputError(f"categories: {self._lack(column)}; {HOW_TO_NAME}")
-        self.guessed.append(column.name)
+        self.guessed[column.name] = column.feature
         return names
 
     def _checked(self, column: Column, names: list[Any]) -> list[Any]:
@@ -108,23 +108,11 @@ def sorted_names(column: Column) -> list[Any]:
     words = [name for name in names if not (isinstance(name, str) and name.strip() in MISSING)]
     numbers = [_whole(name) for name in words]
     if None not in numbers:
-        return sorted(set(numbers))  # type: ignore[type-var]
+        return sorted(set(numbers))
     doubtful = [
         name for name in names if name not in words and name.strip() and not column.is_missing(name.strip())
     ]
     return sorted({str(name) for name in words + doubtful})
-
-
-def query_sizes(ids: Any, role: str = "group") -> Array:
-    """The number of rows in each run of equal ids."""
-    codes, distinct = pd.factorize(ids)
-    if np.any(codes < 0) or "" in list(distinct):
-        raise InputError(f"{role}: every row needs the id of its query")
-    if np.any(returns := np.diff(codes) < 0):
-        raise InputError(
-            f"{role}: the rows of a query must be adjacent, but row {np.argmax(returns) + 1} is not"
-        )
-    return np.bincount(codes)
 
 
 def _is_only_order(names: list[str]) -> bool:

@@ -2,59 +2,22 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from conformance.results import Cause
-from conformance.user_models.differences import Difference, first_difference, first_in_trees, unequal
-from refimpl.arrays import Array
+from conformance.user_models.differences import Difference, Trained, first_in_trees
+from conformance.user_models.scores import predictions
 from refimpl.boosting import Trainer
 from refimpl.data import DMatrix
 from refimpl.errors import InputError, NotModelledError
-from refimpl.linear import linear_margin
 from refimpl.model import Model
 from refimpl.objectives import make_objective
 from refimpl.params import Params
-from refimpl.predict import tree_margin
-from refimpl.releases import Quirk, Release
+from refimpl.releases import Quirk, Release, Watched
 
 # Another maths library moves exp, log and tanh by a step or two, and sums of gradients with them.
 LIBM_SLACK = 64 * float(np.finfo(np.float32).eps)
-
-
-@dataclass
-class Trained:
-    """What came of training: a model and its predictions, or a refusal."""
-
-    release: Release
-    model: Model | None = None
-    prediction: Array | None = None
-
-    def difference(self, other: "Trained", slack: float = 0) -> Difference | None:
-        if self.model is None or other.model is None:
-            words = ["refuses" if each.model is None else "trains" for each in (self, other)]
-            return (
-                None if self.model is other.model else Difference("model.shape", "whether it trains", *words)
-            )
-        if found := first_difference(self.model, other.model, slack):
-            return found
-        if self.prediction is None or other.prediction is None:
-            return None
-        changed = np.count_nonzero(unequal(self.prediction.ravel(), other.prediction.ravel(), slack))
-        return Difference("leaf.value", "the predictions of equal models", None, None) if changed else None
-
-
-@dataclass(frozen=True, eq=False)
-class _Watched(Release):
-    """Notes each quirk that is asked about. No other one can have any effect."""
-
-    asked: set[Quirk] = field(default_factory=set)
-    __hash__ = object.__hash__
-
-    def __contains__(self, quirk: Quirk) -> bool:
-        self.asked.add(quirk)
-        return quirk in self.quirks
 
 
 class Search:
@@ -114,7 +77,7 @@ class Search:
         data = copy(self.data)
         data.cache = {}
         try:
-            trainer = Trainer(self.params, _Watched(release.version, release.quirks, self._asked))
+            trainer = Trainer(self.params, Watched(release.version, release.quirks, self._asked))
             model = trainer.prepare(data)
             for done in range(self.rounds):
                 self.progress(done, self.rounds)
@@ -125,13 +88,7 @@ class Search:
             raise
         except InputError:
             return Trained(release)
-        start = trainer.start(model, data)
-        if model.linear is None:
-            margin = tree_margin(model, data.features, start)
-        else:
-            margin = linear_margin(model.linear, data.features, start)
-        with np.errstate(all="ignore"):
-            return Trained(release, model, trainer.objective.transform(margin))
+        return Trained(release, model, predictions(model, trainer.release, data))
 
     def _slack(self, real: Trained) -> float:
         return (
@@ -144,7 +101,7 @@ def _rounds_before(gap: Difference, model: Model | None) -> int:
     if model is None or gap.rule in ("intercept.value", "model.shape"):
         return -1
     if gap.tree is None:
-        return model.num_rounds if gap.rule == "leaf.value" else 0
+        return model.num_rounds if gap.rule == "objective.link" else 0
     return int(np.searchsorted(model.round_starts, gap.tree, "right")) - 1
 
 

@@ -24,8 +24,9 @@ class UserModel:
     def wrapper(self) -> Any:
         return self.live if is_wrapper(self.live) else None
 
-    def hash(self) -> Json:
-        return file_hash(self.source) if isinstance(self.source, Path) else memory_hash([self.source])
+    def describe(self) -> Json:
+        digest = file_hash(self.source) if isinstance(self.source, Path) else memory_hash([self.source])
+        return digest | {"rounds": self.model.num_rounds, "trees": len(self.model.trees)}
 
 
 def is_wrapper(given: Any) -> bool:

@@ -7,16 +7,20 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from conformance.user_models.datasets import Request, read_dataset
+from conformance.user_models.datasets import read_dataset
 from conformance.user_models.models import open_model
 from conformance.user_models.names import listed
+from conformance.user_models.request import Request
 from refimpl.arrays import Array
 from refimpl.boosting import Trainer
+from refimpl.data import DMatrix
 from refimpl.errors import InputError
 from refimpl.linear import linear_margin
+from refimpl.model import Model
 from refimpl.objectives import saved_params
 from refimpl.params import parse_params
 from refimpl.predict import tree_margin
+from refimpl.releases import Release
 
 TREES_PER_STEP = 64  # between two updates of the progress display
 
@@ -24,7 +28,7 @@ TREES_PER_STEP = 64  # between two updates of the progress display
 def score(model: Any, X: Any, *, margin: bool = False, rounds: int | None = None, **reading: Any) -> Array:
     """What Booster.predict gives: one value for each row, or a row of values where there are several outputs.
 
-    `model` is a path, a Booster or a scikit-learn wrapper. `reading` holds fields of `datasets.Request`.
+    `model` is a path, a Booster or a scikit-learn wrapper. `reading` holds fields of `request.Request`.
     """
     scoring = Scoring(model, X, rounds, **reading)
     for doubt in scoring.doubts:
@@ -33,7 +37,38 @@ def score(model: Any, X: Any, *, margin: bool = False, rounds: int | None = None
     return scores[:, 0] if scores.shape[1] == 1 else scores
 
 
+def predictions(model: Model, release: Release, data: DMatrix) -> Array:
+    predictor = Predictor(model, release, data)
+    return predictor.transform(predictor.margin(range(len(model.trees))))
+
+
+class Predictor:
+    """A model on data whose categories already have the model's codes."""
+
+    def __init__(self, model: Model, release: Release, data: DMatrix) -> None:
+        params = parse_params(saved_params(model.objective) | {"num_class": model.num_class})
+        trainer = Trainer(params, release)
+        self.model, self.features = model, data.features
+        self.objective, self.start = trainer.objective, trainer.start(model, data)
+
+    def margin(self, trees: range, progress: Callable[[int, int], None] | None = None) -> Array:
+        model, total = self.model, self.start
+        if model.linear is not None:
+            return linear_margin(model.linear, self.features, total)
+        for first in trees[::TREES_PER_STEP]:
+            if progress:
+                progress(first, len(trees))
+            total = tree_margin(model, self.features, total, trees[first : first + TREES_PER_STEP])
+        return total
+
+    @np.errstate(all="ignore")
+    def transform(self, margin: Array) -> Array:
+        return self.objective.transform(margin)
+
+
 class Scoring:
+    """A user's model and data, read and matched."""
+
     def __init__(self, model: Any, X: Any, rounds: int | None = None, **reading: Any) -> None:
         trained = open_model(model)
         self.model, self.release = trained.model, trained.release
@@ -51,24 +86,11 @@ class Scoring:
                 f"xgboost {self.release} is not in the table, and is scored as the release before it."
             )
         self.trees = range(self.model.round_starts[self._rounds(rounds, trained.wrapper is not None)])
-        trainer = Trainer(parse_params(self._saved_params()), self.release)
-        self.objective, self.start = trainer.objective, trainer.start(self.model, self.dataset.matrix)
+        self.predictor = Predictor(self.model, self.release, self.dataset.matrix)
 
-    def scores(self, margin: bool, progress: Callable[[int, int], None] = lambda done, total: None) -> Array:
-        total, features = self.start, self.dataset.matrix.features
-        if self.model.linear is not None:
-            total = linear_margin(self.model.linear, features, total)
-        for first in self.trees[::TREES_PER_STEP]:
-            progress(first, len(self.trees))
-            total = tree_margin(self.model, features, total, self.trees[first : first + TREES_PER_STEP])
-        return total if margin else self.transform(total)
-
-    @np.errstate(all="ignore")
-    def transform(self, margin: Array) -> Array:
-        return self.objective.transform(margin)
-
-    def _saved_params(self) -> dict[str, Any]:
-        return saved_params(self.model.objective) | {"num_class": self.model.num_class}
+    def scores(self, margin: bool, progress: Callable[[int, int], None] | None = None) -> Array:
+        total = self.predictor.margin(self.trees, progress)
+        return total if margin else self.predictor.transform(total)
 
     def _rounds(self, asked: int | None, as_wrapper: bool) -> int:
         """A wrapper predicts with its best round, and a Booster with all of them."""

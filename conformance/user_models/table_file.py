@@ -2,7 +2,6 @@
 
 import glob
 import re
-import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -39,11 +38,20 @@ CREATE MACRO with_comma(cell) AS with_point(translate(cell, ',.', '.?'));
 CREATE MACRO typed(cell) AS try_cast(coalesce(cell::DOUBLE, 'nan'::DOUBLE) AS FLOAT);
 """
 DECIMAL_COMMA, THOUSANDS = r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*", r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*"
-STARTS_AS_NUMBER = r"(?i)\s*([-+−(]*[$€£]?[.,]?\d[^\pL]*(e[-+]?\d+)?|[-+]?inf(inity)?|true|false)\s*"
+# Numbers however they are dressed, and dates: cells that are not names.
+NUMBER_LIKE = (
+    r"(?i)\s*([-+−(]*[$€£]?[.,]?\d[^\pL]*(e[-+]?\d+)?"
+    r"|[-+]?\d+([.,]\d+\s*|\s+)\pL{1,4}|[-+]?inf(inity)?|true|false)\s*"
+)
+SAMPLE_ROWS = 10_000
 
 
-class MixedLineEnds(Exception):
+class NotANumber(InputError):
     pass
+
+
+class _Untidy(Exception):
+    """The file may only have several kinds of line end, or lines of spaces."""
 
 
 class TableFile:
@@ -79,7 +87,7 @@ class TableFile:
                 f"{'typed' if place in self._typed else macro}({self._cell(place)})" for place in numbers
             ]
             cells += [f"c{place}::VARCHAR" for place in texts]
-            found = self._select(", ".join(f"{cell} AS r{index}" for index, cell in enumerate(cells)))
+            found = self._select(cells)
             bad = next((index for index in range(len(numbers)) if np.ma.is_masked(found[index])), None)
             if bad is None:
                 words = (pd.Categorical(np.ma.filled(each, "")) for each in found[len(numbers) :])
@@ -92,15 +100,17 @@ class TableFile:
     def holding_words(self, places: Sequence[int]) -> set[int]:
         """Those of `places` in which most cells are words. A few words among numbers are an error instead."""
         untyped = [place for place in places if place not in self._typed]
-        missing = "isnan(word({0}))"
-        share = f"avg(regexp_full_match({{0}}, $number)::INT) FILTER ({missing} IS NOT TRUE)"
-        cells = ", ".join(f"coalesce({share.format(self._cell(place))}, 1) AS r{place}" for place in untyped)
-        shares = self._select(cells, number=STARTS_AS_NUMBER) if untyped else []
+        share = "coalesce(avg(regexp_full_match({0}, $number)::INT) FILTER (isnan(word({0})) IS NOT TRUE), 1)"
+        cells = [share.format(self._cell(place)) for place in untyped]
+        shares = self._select(cells, among=SAMPLE_ROWS, number=NUMBER_LIKE) if untyped else []
         return {place for place, share in zip(untyped, shares, strict=True) if share[0] < 0.5}
+
+    def has_codes(self, place: int) -> bool:
+        return False
 
     def holds(self, word: str, places: Sequence[int]) -> bool:
         cells = ", ".join(["NULL", *(f"trim(c{place}::VARCHAR)" for place in places)])
-        return len(self._select("1", f"WHERE list_contains([{cells}], $word) LIMIT 1", word=word)[0]) > 0
+        return len(self._select(["1"], f"WHERE list_contains([{cells}], $word) LIMIT 1", word=word)[0]) > 0
 
     def _open(self, expected: Collection[str], encoding: str | None) -> list[str]:
         if not self.path.is_file():
@@ -123,13 +133,13 @@ class TableFile:
         return names
 
     def _rewrite(self, encoding: str) -> None:
-        """Go on with a private copy that is UTF-8 and has one kind of line end, as DuckDB needs."""
+        """Go on with a private copy as DuckDB needs it: UTF-8, one kind of line end, no lines of spaces."""
         copy = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()), "table.csv")
         with (
             self._source.open(encoding=encoding) as text,
             copy.open("w", encoding="utf-8", newline="") as file,
         ):
-            shutil.copyfileobj(text, file)
+            file.writelines(line if line.strip() else "\n" for line in text)
         self._source = copy
 
     def _connect(self) -> None:
@@ -154,39 +164,40 @@ class TableFile:
     def _cell(self, place: int) -> str:
         return f"c{place}" if self.is_text or place in self._typed else f"c{place}::VARCHAR"
 
-    def _select(self, cells: str, rest: str = "", **values: Any) -> list[Array]:
+    def _select(self, cells: list[str], rest: str = "", among: int = 0, **values: Any) -> list[Array]:
+        """One array for each expression in `cells`, from all rows or from `among` the first."""
         names = [f"c{place}" for place in range(self._width)]
         table = f"read_parquet($file, hive_partitioning = false) AS t({', '.join(names)})"
         if self._header:
             table = f"""read_csv($file, columns = {dict.fromkeys(names, "VARCHAR")}, auto_detect = false,
                 header = true, skip = {self._header.rows_above}, delim = '{self._header.separator}', quote = '"',
                 escape = '"', compression = 'none', hive_partitioning = false, max_line_size = {HEAD_BYTES})"""
+        table = f"(FROM {table} LIMIT {among})" if among else table
+        query = f"SELECT {', '.join(f'{cell} AS r{at}' for at, cell in enumerate(cells))} FROM {table} {rest}"
         try:
             with self._explained():
-                found = self._database.execute(
-                    f"SELECT {cells} FROM {table} {rest}", values | {"file": self._literal}
-                )
+                found = self._database.execute(query, values | {"file": self._literal})
                 return list(found.fetchnumpy().values())
-        except MixedLineEnds:
+        except _Untidy:
             with self._explained():
                 self._rewrite("utf-8")
                 self._connect()
-            return self._select(cells, rest, **values)
+            return self._select(cells, rest, among, **values)
 
     def _has_decimal_commas(self, places: Sequence[int]) -> bool:
         """Whether some cell has a comma that cannot be one between thousands."""
         cells = ", ".join(f"c{place}::VARCHAR" for place in places)
         proof = "lambda cell: regexp_full_match(cell, $comma) AND NOT regexp_full_match(cell, $thousands)"
         where = f"WHERE len(list_filter([{cells}], {proof})) > 0 LIMIT 1"
-        return len(self._select("1", where, comma=DECIMAL_COMMA, thousands=THOUSANDS)[0]) > 0
+        return len(self._select(["1"], where, comma=DECIMAL_COMMA, thousands=THOUSANDS)[0]) > 0
 
     def _not_a_number(self, place: int, row: int) -> InputError:
-        cell = self._select(f"c{place}::VARCHAR", f"LIMIT 1 OFFSET {row}")[0][0]
+        cell = self._select([f"c{place}::VARCHAR"], f"LIMIT 1 OFFSET {row}")[0][0]
         if re.fullmatch(r"[-+\d., '\u00a0\u202f]*\d", cell.strip()) and cell.count("-") < 2:
             why = "is ambiguous; write numbers with one kind of decimal mark and no thousands separators"
         else:
             why = "is not a plain number within the range of float32; leave a missing value empty"
-        return InputError(f"data: {cell!r:.60} in column {self.columns.names[place]!r}, row {row}, {why}")
+        return NotANumber(f"data: {cell!r:.60} in column {self.columns.names[place]!r}, row {row}, {why}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -203,8 +214,9 @@ class TableFile:
             raise KeyboardInterrupt from None
         except duckdb.Error as error:
             text = str(error)
-            if "reached an invalid state" in text and self._source == self.path.absolute():
-                raise MixedLineEnds from None
+            untidy = re.search(r"reached an invalid state|Original Line: [ \t]+\n", text)
+            if untidy and self._source == self.path.absolute():
+                raise _Untidy from None
             line = re.search(r"CSV Error on Line: (\d+)", text)
             if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
                 more = "more" if int(counts[2]) > int(counts[1]) else "fewer"

@@ -23,7 +23,7 @@ def trace(scoring: Scoring, row: int) -> list[str]:
     features = np.arange(model.num_feature)
     one = Dense(matrix.features.at(np.full_like(features, row), features)[None])
     names = model.feature_names or [f"f{feature}" for feature in features]
-    margin = scoring.start[row : row + 1]
+    margin = scoring.predictor.start[row : row + 1]
     origin = (
         "base margin"
         if matrix.base_margin is not None
@@ -48,7 +48,7 @@ def trace(scoring: Scoring, row: int) -> list[str]:
         weight = "" if model.tree_weights is None else f" × weight {shown(model.tree_weights[index])}"
         lines += [f"tree {index}{output}", *_path(tree, leaf, one.values[0], names, scoring)]
         lines.append(f"  node {leaf}: leaf {leaf_text(tree, leaf)}{weight}, sum {_text(margin)}")
-    prediction = scoring.transform(margin)
+    prediction = scoring.predictor.transform(margin)
     return [*lines, f"margin {_text(margin)}", f"link {_link(scoring)}", f"prediction {_text(prediction)}"]
 
 
@@ -75,7 +75,7 @@ def _path(tree: Tree, leaf: int, values: Array, names: list[str], scoring: Scori
 
 
 def _link(scoring: Scoring) -> str:
-    name = scoring.objective.name
+    name = scoring.predictor.objective.name
     return f"{next((link for link, names in LINKS.items() if name in names), 'identity')} ({name})"
 
 
