@@ -13,12 +13,16 @@ function softmax(margins) {
   return powers.map((power) => power / total);
 }
 
+function sortedSince34(quantiles, [major, minor]) {
+  return major > 3 || minor >= 4 ? quantiles.sort((a, b) => a - b) : quantiles;
+}
+
 // For each objective: from base_score to a margin, and from a row's margins to its scores.
 const LINKS = new Map(
   [
     [["reg:squarederror", "reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror"], same, same],
     [["rank:ndcg", "rank:map", "rank:pairwise", "binary:logitraw"], same, same],
-    [["reg:quantileerror"], same, same],
+    [["reg:quantileerror"], same, sortedSince34],
     [["binary:logistic", "reg:logistic"], logit, each(sigmoid)],
     [["count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], Math.log, each(Math.exp)],
     [["binary:hinge"], same, each((margin) => Number(margin > 0))],
@@ -45,7 +49,7 @@ function leafValue(tree, row) {
 }
 
 function predict({ model, rows }) {
-  const { learner } = JSON.parse(model);
+  const { learner, version } = JSON.parse(model);
   const booster = learner.gradient_booster;
   const { trees, tree_info: outputOf, weight_drop } = (booster.gbtree ?? booster).model;
   const weights = booster.weight_drop ?? weight_drop;
@@ -62,7 +66,7 @@ function predict({ model, rows }) {
   const scores = rows.map((row) => {
     const margins = [...start];
     trees.forEach((tree, index) => (margins[outputOf[index]] += (weights?.[index] ?? 1) * leafValue(tree, row)));
-    return link.toScores(margins);
+    return link.toScores(margins, version);
   });
   return { scores };
 }

@@ -90,19 +90,23 @@ def _swap_category_sides(scoring: Scoring) -> None:
 
 def _sum_outputs(scoring: Scoring) -> None:
     scoring.model.tree_output = [0] * len(scoring.model.trees)
-    for tree in scoring.model.trees:
-        tree.value = tree.value.sum(axis=1, keepdims=True)
-    scoring.start, scoring.link = scoring.start[:, :1], np.asarray
+    scoring.start[:, 1:], scoring.link = 0, np.asarray
+
+
+def _leave_unsorted(scoring: Scoring) -> None:
+    if scoring.model.objective["name"] == "reg:quantileerror":
+        scoring.link = np.asarray
 
 
 MISTAKES: dict[str, Mistake] = {
-    "the link is missing, so these are margins": _replacing("link", lambda _: np.asarray),
+    "each row's quantiles are not sorted": _leave_unsorted,
+    "the link is missing": _replacing("link", lambda _: np.asarray),
     "DART's tree weights are ignored": _in_model("tree_weights", lambda _: None),
     "the intercept is dropped": _starting_at(lambda _: 0),
     "the intercept is taken to be 0.5": _starting_at(lambda _: 0.5),
     "base_score is added as it is, without the inverse link": _starting_at(lambda s: s.model.base_score),
     "the first output's intercept is used for all": _starting_at(lambda s: s.start[0, 0]),
-    "the trees of all outputs are added into one": _sum_outputs,
+    "the trees of all outputs are added to the first": _sum_outputs,
     "trees are dealt to the outputs in turn, not by tree_info": _in_model(
         "tree_output",
         lambda model: [index % (max(model.tree_output) + 1) for index in range(len(model.trees))],
@@ -133,5 +137,5 @@ def likely_cause(scoring: Scoring, observed: Array) -> str | None:
         if scores.shape == observed.shape and np.all(
             np.abs(scores - observed) <= 4 * np.maximum(bound, bounds.rounding(scores))
         ):
-            return ", and ".join(names)
+            return "; and ".join(names)
     return None

@@ -1,5 +1,6 @@
 """A subject that only loads a model and scores rows. docs/implementations.md describes the protocol."""
 
+import atexit
 import re
 import shlex
 import shutil
@@ -43,19 +44,15 @@ class Predictor(Subject):
                 raise Refused('its answer to predictor.describe has no "name"')
             self.source = open_xgboost(source)
         except (OSError, Refused, Crashed, Unsupported) as error:
-            super().close()
+            self.close()
             raise InputError(f"--subject: the predictor does not start: {error}") from None
         except BaseException:
-            super().close()
+            self.close()
             raise
+        atexit.register(self.source.close)  # not in close(), which also follows each crash of the predictor
         self.implementation, self.release = "predictor", self.source.release
         self.name = f"{described['name']} on models of {self.release}"
         self.environment = {"predictor": described["name"]} | self.source.environment
 
     def describe(self) -> results.Subject:
         return results.Subject(self.name, str(self.release), self.environment)
-
-    def close(self) -> None:
-        super().close()
-        if hasattr(self, "source"):
-            self.source.close()

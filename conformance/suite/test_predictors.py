@@ -35,6 +35,7 @@ SEVERAL = {
     "vector-classes": {"objective": "multi:softprob", "multi_strategy": "multi_output_tree"},
     "forest-of-classes": {"objective": "multi:softprob", "num_parallel_tree": 2},
     "quantiles": {"objective": "reg:quantileerror", "quantile_alpha": [0.2, 0.5, 0.8]},
+    "crossing-quantiles": {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55], "eta": 1},
 }
 CATEGORIES = {
     "one-hot": {"categories": "three categories"},
@@ -69,6 +70,14 @@ def ordinary_rows(rng, case):
     return f32(np.stack(columns, axis=1) + is_number * rng.uniform(0.01, 0.4, case["x"].shape))
 
 
+def check_kind(judge, kind, settings, rows, rng):
+    case, (aim, words) = case_of(rng, **settings), rows
+    model, chosen = trained(judge, case), ordinary_rows(rng, case)
+    if aim:
+        chosen = aims.aimed_rows(read_model(json.loads(model))[0], np.vstack([chosen, case["x"]]), aim)
+    check_scores(judge, f"the model `{kind}`{words}", case, model, chosen)
+
+
 @pytest.fixture
 def check(judge, pytestconfig):
     """One model for every ten examples of the profile. xgboost's other checks make one enough for it."""
@@ -78,15 +87,8 @@ def check(judge, pytestconfig):
     seed = abs(int(pytestconfig.getoption("hypothesis_seed", None) or 0))
 
     def run(kind, settings, rows=ORDINARY):
-        aim, words = rows
         for rng in np.random.default_rng(seed).spawn(count):
-            case = case_of(rng, **settings)
-            model, chosen = trained(judge, case), ordinary_rows(rng, case)
-            if aim:
-                chosen = aims.aimed_rows(
-                    read_model(json.loads(model))[0], np.vstack([chosen, case["x"]]), aim
-                )
-            check_scores(judge, f"the model `{kind}`{words}", case, model, chosen)
+            check_kind(judge, kind, settings, rows, rng)
 
     return run
 
