@@ -1,15 +1,16 @@
 """What a faulty tree's numbers reveal about how it was really trained."""
 
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from conformance.auditing.retrace import Retrace
 from conformance.results import Finding
-from refimpl.arrays import Array
 from refimpl.trees.round import Round
 
-AGREEMENT = 0.01  # estimates name a cause if they lie this close together, as a share of their shift
+AGREEMENT = 0.02  # a parameter is named if its fitted value leaves at most this share of the error
 
 
 def likely_cause(findings: list[Finding], trace: Retrace, round: Round) -> str | None:
@@ -51,35 +52,32 @@ def _rows_cause(root: Finding, round: Round) -> str:
 
 
 def _leaves_cause(by_rule: dict[str, list[Finding]], trace: Retrace) -> str | None:
-    """Each leaf solves value = −η·(G − α·sign G)/(H + λ) for one parameter at a time."""
-    tree, params, eta = trace.route.tree, trace.nodes.formula.params, float(trace.route.task.eta)
-    value = tree.value[tree.is_leaf].ravel().astype(float)
-    sums = trace.nodes.sums[np.flatnonzero(tree.is_leaf)].ravel()[value != 0]
-    value = value[value != 0]
-    G, H = sums.real, sums.imag
-    T, curvature = G - params.reg_alpha * np.sign(G), H + params.reg_lambda
+    """Solve value = −η·(G − α·sign G)/(H + λ) for one parameter at a time, and see if it then fits every leaf."""
+    tree, formula, eta = trace.route.tree, trace.nodes.formula, float(trace.route.task.eta)
+    params, leaves, wrong = (
+        formula.params,
+        np.flatnonzero(tree.is_leaf),
+        {each.node for each in by_rule["leaf.value"]},
+    )
+    sums, w = trace.nodes.sums[leaves], tree.value[leaves] / eta
+    G, H, expected = sums.real, sums.imag, formula.optimum(sums)
     estimates = {
-        "lambda": (params.reg_lambda, -eta * T / value - H),
-        "eta": (params.eta, -value * curvature / T * params.num_parallel_tree),
-        "alpha": (params.reg_alpha, np.abs(G) - np.abs(value) * curvature / eta),
+        "max_delta_step": np.full(w.shape, np.abs(w).max()),
+        "eta": params.eta * w / expected,
+        "reg_lambda": (np.abs(G) - params.reg_alpha) / np.abs(w) - H,
+        "reg_alpha": np.abs(G) - np.abs(w) * (H + params.reg_lambda),
     }
-    wrong = {each.node for each in by_rule["leaf.value"]}
-    for name, (given, fits) in estimates.items() if len(wrong) > 1 else ():
-        if _agree(fits, float(given)):
-            return f"these leaves fit {name} = {np.median(fits):.4g}, not {given:.4g}"
-    sizes = np.abs(tree.value[np.array(list(wrong))]).max(axis=1) / eta
-    if len(wrong) > 1 and np.ptp(sizes) == 0:
-        return f"these leaves fit max_delta_step = {sizes[0]:.4g}, not {params.max_delta_step:.4g}"
+    for name, fits in estimates.items() if len(wrong) > 1 else ():
+        fit: Any = np.median(fits[np.isin(leaves, list(wrong))])
+        other = replace(formula, params=replace(params, **{name: fit}))
+        refitted = other.optimum(sums) * other.params.eta / params.eta
+        if np.abs(refitted - w).max() < AGREEMENT * np.abs(expected - w).max():
+            return (
+                f"these leaves fit {name.removeprefix('reg_')} = {fit:.4g}, not {getattr(params, name):.4g}"
+            )
     if root := [each for each in by_rule.get("node.weight", []) if each.node == 0]:
         shift = (root[0].expected - root[0].observed) * (trace.nodes.sums[0, 0].imag + params.reg_lambda)
         return (
             f"the covers agree, but the sum of g differs by {shift:.4g}; check the labels and the base margin"
         )
     return "only this leaf is off; it may have been edited" if len(wrong) == 1 else None
-
-
-def _agree(fits: Array, given: float) -> bool:
-    low, middle, high = np.quantile(fits, [0.1, 0.5, 0.9]) if len(fits) else np.full(3, np.nan)
-    return bool(
-        high - low < AGREEMENT * abs(middle - given) or high - low < 1e-5 * abs(middle) < abs(middle - given)
-    )

@@ -65,6 +65,6 @@ class Route:
         """The nodes for which a split was sought, in the order in which they drew their columns."""
         params, count = self.task.formula.params, len(self.depth)
         if self.is_full and len(self.splits):  # the children of the last batch of splits are never looked at
-            last_level = np.count_nonzero(self.depth == self.depth[-1]) // 2
+            last_level = int(np.count_nonzero(self.depth == self.depth[-1])) // 2
             count -= 2 * (1 if params.grow_policy == "lossguide" else (last_level - 1) % BATCH + 1)
         return np.flatnonzero(self.depth[:count] < (params.max_depth or np.inf))
