@@ -62,12 +62,15 @@ class Comparison:
             if name not in observed:
                 self.differences.append(Difference((name,), "present", "absent"))
             elif is_model(name, value) and is_model(name, observed[name]):
-                self.differences += self._models(name, _document(value), _document(observed[name]), bound)
+                self.differences += self._models(name, value, observed[name], bound)
             else:
                 self.differences += self._walk((name,), value, observed[name], bound)
 
-    def _models(self, name: str, expected: Any, observed: Any, bound: Bound | None) -> list[Difference]:
-        found = list(self._walk((name, "learner"), expected, observed, bound))
+    def _models(self, name: str, ours: str, theirs: str, bound: Bound | None) -> list[Difference]:
+        if ours == theirs:
+            return []
+        expected = _document(ours)
+        found = list(self._walk((name, "learner"), expected, _document(theirs), bound))
         for each in found:
             place = each.path[each.path.index("trees") + 1 :] if "trees" in each.path else ()
             if len(place) >= 2:
@@ -78,6 +81,8 @@ class Comparison:
         return sorted(found, key=_training_order)
 
     def _walk(self, path: Path, expected: Any, observed: Any, bound: Bound | None) -> Iterator[Difference]:
+        if path[1:2] == ("learner",) and expected == observed:
+            return  # plain JSON, for which this is far quicker
         left, right = _numbers(expected), _numbers(observed)
         if left is not None and right is not None:
             yield from self._arrays(path, left, right, bound)

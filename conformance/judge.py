@@ -82,19 +82,21 @@ class Judge:
         self, probe: Probe, inputs: Json, expected: Json, within: Within = None, known: str | None = None
     ) -> Json:
         """The subject sees `expected`; other observations are ignored. `known` is as for `routes`."""
-        observed = self.observe(probe, inputs, may_refuse=REFUSAL in expected or self._applies(known))
-        self.settle(self.discrepancy(probe, inputs, expected, observed, within), known)
-        return observed
+        observed = self._observe_or_excuse(probe, inputs, known, may_refuse=REFUSAL in expected)
+        if observed is not None:
+            self.settle(self.discrepancy(probe, inputs, expected, observed, within), known)
+        return observed or {REFUSAL: known}
 
     def routes(self, probe: Probe, inputs: Json, within: Within = None, known: str | None = None) -> Json:
         """Each observation is one route to the same answer, and all equal the first.
 
         `known` names a ledger entry. Pass it only for inputs that meet the entry's cause: on the releases
-        that it lists, a disagreement is then that known discrepancy.
+        that it lists, a disagreement, a refusal or a crash is then that known discrepancy.
         """
-        observed = self.observe(probe, inputs)
-        self.settle(self.discrepancy(probe, inputs, _first_route(observed), observed, within), known)
-        return observed
+        observed = self._observe_or_excuse(probe, inputs, known)
+        if observed is not None:
+            self.settle(self.discrepancy(probe, inputs, _first_route(observed), observed, within), known)
+        return observed or {REFUSAL: known}
 
     def holds(
         self, condition: Any, summary: str, probe: Probe | None = None, inputs: Json | None = None
@@ -143,33 +145,38 @@ class Judge:
         probe, inputs = probe_named(entry.probe), entry.inputs
         within = steps_of_largest(entry.steps) if entry.steps else None
         if entry.quirk:
-            modelled = self.reference(probe, inputs, may_refuse=True)
-            observed = self.observe(probe, inputs, may_refuse=True)
-            intended = modelled
+            observed = self.compare(probe, inputs, within, may_refuse=True)
             if entry.quirk in self.release:
                 intended = self.reference(probe, inputs, True, self.release.toggled(entry.quirk))
+                self.settle(self.discrepancy(probe, inputs, intended, observed, within), entry.id)
         elif (
             self.subject.implementation != "xgboost" or self.release.version < release_of(entry.since).version
         ):
             raise NotApplicable(f"this ledger entry is about the library's own code, from {entry.since} on")
+        elif entry.expected:
+            self.expect(probe, inputs, entry.expected, within, entry.id)
         else:
-            observed = self.observe(probe, inputs, may_refuse=True)
-            modelled, intended = observed, entry.expected or _first_route(observed)
-        shown = self.discrepancy(probe, inputs, intended, observed, within)
-        if not shown and entry.applies_to(self.release):
+            self.routes(probe, inputs, within, entry.id)
+        if entry.applies_to(self.release) and entry.id not in self.known:
             raise Discrepancy(
                 self.rule, f"the ledger entry {entry.id} is stale: its input no longer shows it"
             )
-        self.settle(self.discrepancy(probe, inputs, modelled, observed, within) if entry.quirk else None)
-        self.settle(shown, entry.id)
+
+    def _observe_or_excuse(
+        self, probe: Probe, inputs: Json, known: str | None, may_refuse: bool = False
+    ) -> Json | None:
+        """None if the subject refused or crashed, and that is the known discrepancy."""
+        try:
+            return self.observe(probe, inputs, may_refuse)
+        except Discrepancy as failure:
+            self.settle(failure, known)
+            return None
 
     def _applies(self, known: str | None) -> bool:
         return known is not None and ledger()[known].applies_to(self.release)
 
 
 def _first_route(observed: Json) -> Json:
-    """What every route should give. If the probe was refused, no route did."""
-    if REFUSAL in observed:
-        return {}
+    """What every route should give."""
     assert len(observed) > 1, "a route check needs two routes"
     return dict.fromkeys(observed, next(iter(observed.values())))

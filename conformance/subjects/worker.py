@@ -9,6 +9,7 @@ import json
 import math
 import os
 import queue
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -73,7 +74,8 @@ def answer(probe: Callable[..., Any], library: Any, inputs: dict[str, Any]) -> s
     except (ImportError, NotImplementedError) as error:
         return dumps({"unsupported": str(error)})
     except Exception as error:
-        return dumps({"refused": f"{type(error).__name__}: {str(error).split('Stack trace:')[0].strip()}"})
+        message = re.sub(r"\[\d\d:\d\d:\d\d] |Stack trace:.*", "", str(error), flags=re.DOTALL)
+        return dumps({"refused": f"{type(error).__name__}: {message.strip()}"})
 
 
 def _read_until_closed(lines: Iterable[bytes], requests: "queue.Queue[bytes]") -> None:
