@@ -15,6 +15,7 @@ from conformance.user_models.datasets import Dataset
 from conformance.user_models.models import UserModel
 from conformance.user_models.names import listed
 from conformance.user_models.parameters import LOST, Setup
+from refimpl.boosting import DEFAULT_BASE_SCORE
 from refimpl.model import Model, Tree
 from refimpl.releases import Quirk
 
@@ -57,6 +58,11 @@ def _verdict(found: Audit, trained: UserModel, dataset: Dataset, strict: bool) -
             f"The model does not fit these data if the codes of {listed([*guessed])} follow the sorted names, "
             f"and the file does not say that they do. To decide, {NAMES_IN_ORDER}."
         )
+    if found.findings and _had_custom_objective(found.findings[0], model):
+        return "undecided", (
+            "The intercept was never estimated, as happens under a custom objective. "
+            "To decide, pass that objective to conformance.audit as obj=."
+        )
     if found.findings:
         first = found.findings[0]
         where = f"At {place(first)}, " if place(first) else "First, "
@@ -71,6 +77,11 @@ def _verdict(found: Audit, trained: UserModel, dataset: Dataset, strict: bool) -
         f"The model is what these data and parameters give: {nodes if model.trees else 'its weights'} agree."
     )
     return "conforms", headline + (f" It is affected by {defects}." if found.defects else "")
+
+
+def _had_custom_objective(first: Finding, model: Model) -> bool:
+    unset = model.boost_from_average and np.all(model.base_score == DEFAULT_BASE_SCORE)
+    return first.rule == "intercept.value" and bool(unset)
 
 
 def _may_follow_from_guess(findings: list[Finding], model: Model, guessed: dict[str, int | None]) -> bool:

@@ -46,10 +46,10 @@ def find_header(path: Path, expected: Collection[str]) -> Header:
         head = codecs.getincrementaldecoder("utf-8-sig")().decode(file.read(HEAD_BYTES))
     wanted = {loose(name) for name in expected}
 
-    def merit(header: Header) -> tuple[int, int, int]:
+    def merit(header: Header) -> tuple[int, ...]:
         cells = {loose(name) for name in header.names}
         words = [name for name in header.names if name.strip() not in MISSING and not _is_number(name)]
-        return len(cells & wanted), len(words), len(header.names)
+        return len(cells & wanted), len(header.names) > 1, len(words), len(header.names)
 
     candidates = [each for separator in SEPARATORS for each in _first_rows(head, separator)]
     if not candidates:

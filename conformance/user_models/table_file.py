@@ -214,7 +214,7 @@ class TableFile:
             raise KeyboardInterrupt from None
         except duckdb.Error as error:
             text = str(error)
-            untidy = re.search(r"reached an invalid state|Original Line: [ \t]+\n", text)
+            untidy = re.search(r"reached an invalid state|Original Line: \s*\nExpected", text)
             if untidy and self._source == self.path.absolute():
                 raise _Untidy from None
             line = re.search(r"CSV Error on Line: (\d+)", text)
