@@ -4,12 +4,17 @@ import numpy as np
 
 
 def matrix(xgb, x, info=None):
-    """A DMatrix of `x`. `info` holds its other arguments, such as label and weight."""
-    words = ("feature_names", "feature_types", "missing")
+    """A DMatrix of `x`. `info` holds its other arguments, such as label, and `sparse`: "csr" or "csc"."""
+    words = ("feature_names", "feature_types", "missing", "sparse")
     arguments = {key: value if key in words else np.asarray(value) for key, value in (info or {}).items()}
     if "c" in arguments.get("feature_types", ()):
         arguments["enable_categorical"] = True
-    return xgb.DMatrix(np.asarray(x, np.float32), nthread=1, **arguments)
+    x = np.asarray(x, np.float32)
+    if layout := arguments.pop("sparse", None):
+        import scipy.sparse
+
+        x = scipy.sparse.coo_matrix((x[~np.isnan(x)], np.nonzero(~np.isnan(x))), x.shape).asformat(layout)
+    return xgb.DMatrix(x, nthread=1, **arguments)
 
 
 def injected(gradients):

@@ -28,6 +28,8 @@ LINEAR = {
     "feature_selector": ("shuffle", "random", "greedy", "thrifty"),
     "top_k": (2,),
 }
+STORAGE = [{"sparse": "csr"}, {"sparse": "csc"}, {"missing": 1.0}]
+UPDATES = [{"process_type": "update", "updater": updater, "gamma": 3} for updater in ("refresh", "prune")]
 
 
 def sometimes(one_in):
@@ -76,6 +78,11 @@ def mixed_cases(draw):
     outputs = 2 if objective not in ONE_COLUMN and draw(sometimes(4)) else 1
     case = draw(_linear_case(outputs) if draw(sometimes(10)) else _tree_case(outputs))
     case = draw(for_objective(objective, case) if objective else with_gradients(st.just(case)))
-    if draw(sometimes(10)):
-        case["then"] = {"params": draw(some_of({"eta": (0.5,), "lambda": (2,)})), "rounds": 2}
+    if draw(sometimes(6)):
+        case["info"] = case["info"] | draw(st.sampled_from(STORAGE))
+    if draw(sometimes(8)):
+        changes = draw(some_of({"eta": (0.5,), "lambda": (2,)}))
+        if not {"booster", "multi_strategy"} & set(case["params"]):
+            changes |= draw(st.sampled_from([{}, *UPDATES]))
+        case["then"] = {"params": changes, "rounds": 2}
     return case

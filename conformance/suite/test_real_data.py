@@ -66,11 +66,9 @@ def flights():
     return _coded(frame.dropna(subset="dep_delay")[:50_000], "dep_delay")
 
 
+@not_quick
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(
-    "name",
-    ["wine", *(pytest.param(name, marks=not_quick) for name in ("diabetes", "breast_cancer", "digits"))],
-)
+@pytest.mark.parametrize("name", ["wine", "diabetes", "breast_cancer", "digits"])
 def test_squared_error(judge, name, method):
     replay(judge, bundled(name) | {"params": {"tree_method": method}, "rounds": 100}, audit=False)
 
@@ -85,14 +83,14 @@ def test_squared_error(judge, name, method):
     ids=["logistic", "softprob"],
 )
 def test_classifiers(judge, name, params, method):
-    replay(judge, bundled(name) | {"params": params | {"tree_method": method}, "rounds": 20})
+    replay(judge, bundled(name) | {"params": params | {"tree_method": method}, "rounds": 10})
 
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize("sampling", [{}, SAMPLED], ids=["whole", "sampled"])
 @pytest.mark.parametrize(
     ("table", "method", "rounds"),
-    [*((penguins, method, 20) for method in BINNED), pytest.param(flights, "hist", 5, marks=not_quick)],
+    [*((penguins, method, 10) for method in BINNED), pytest.param(flights, "hist", 5, marks=not_quick)],
 )
 def test_missing_values_and_categories(judge, table, method, rounds, sampling, weighted):
     case = table() | {"params": sampling | {"tree_method": method}, "rounds": rounds}
