@@ -1,5 +1,6 @@
 """What a check uses to question a subject. Each method returns on agreement, and raises otherwise."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 from unittest import SkipTest
@@ -35,7 +36,7 @@ class Judge:
         self.known: dict[str, Finding] = {}
         self.claims: list[Claim] = []
         self.parameters: list[Parameter] = []
-        self.replays: dict[str, int] = {}
+        self.replays = Counter[str]()
 
     def observe(
         self, probe: Probe, inputs: Json, may_refuse: bool = False, on: Subject | None = None

@@ -41,7 +41,7 @@ def replay(judge: Judge, case: Json, may_refuse: bool = False, audit: bool = Tru
         kind = IDENTICAL
         if audit:
             audited(judge, case, observed)
-    judge.replays[kind] = judge.replays.get(kind, 0) + 1
+    judge.replays[kind] += 1
     return observed
 
 

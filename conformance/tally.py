@@ -39,7 +39,7 @@ class Record:
     parameters: list[Parameter] = field(default_factory=list)
 
     def take(self, judge: "Judge") -> None:
-        self.cases, self.error_share, self.replays = judge.cases, judge.error_share, judge.replays
+        self.cases, self.error_share, self.replays = judge.cases, judge.error_share, dict(judge.replays)
         self.claims, self.parameters = judge.claims, judge.parameters
         self.findings += judge.known.values()
         for finding in self.findings:

@@ -11,7 +11,7 @@ from conformance.profiles import PROFILES
 from conformance.subjects.reference import run_reference
 from conformance.suite import strategies
 from conformance.suite.labels import OBJECTIVES
-from conformance.suite.mixed import mixed_cases
+from conformance.sweep import configuration
 from refimpl.model_file import read_model
 from refimpl.params import parse_params
 from refimpl.releases import release_of
@@ -83,7 +83,7 @@ def test_gamma_lands_on_a_gain(grown):
 
 
 def test_the_mix_holds_every_objective_and_feature():
-    mixed = examples(mixed_cases(), 600)
+    mixed = list(map(configuration, range(200)))
     assert {case["params"].get("objective") for case in mixed} == {None, *OBJECTIVES}
     used = {name for case in mixed for name in [*case, *case["params"], *case["info"]]}
     assert used >= {
@@ -103,5 +103,5 @@ def test_the_mix_holds_every_objective_and_feature():
             "rate_drop",
             "sampling_method",
         ),
-        *("colsample_bynode", "num_parallel_tree", "grow_policy", "seed_per_iteration"),
+        *("colsample_bynode", "num_parallel_tree", "grow_policy", "seed_per_iteration", "sparse", "missing"),
     }
