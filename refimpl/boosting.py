@@ -54,7 +54,7 @@ class Trainer:
             return self.model
         params, outputs = self.params, self.objective.num_outputs(data)
         base_score = np.array(params.base_score or [DEFAULT_BASE_SCORE], f32)
-        estimated = params.boost_from_average and not params.base_score
+        estimated = not params.base_score if params.boost_from_average is None else params.boost_from_average
         if estimated and estimate_intercept:
             data.check_training()
             self.objective.validate(data)

@@ -19,7 +19,6 @@ ALIASES = {
     "alpha": "reg_alpha",
     "random_state": "seed",
     "n_jobs": "nthread",
-    "updater_seq": "updater",
 }
 # Accepted, and shown by the suite to leave the model alone.
 WITHOUT_EFFECT = frozenset(
@@ -45,7 +44,7 @@ class Params:
     nthread: int = _parameter(1, integer())  # matters only under Quirk.SURE_ROWS_SKIP_DRAW
     seed_per_iteration: bool = _parameter(False, flag)
     base_score: tuple[np.float32, ...] | None = _parameter(None, several(nearest))
-    boost_from_average: bool = _parameter(True, flag)
+    boost_from_average: bool | None = _parameter(None, flag)  # by default, unless base_score is given
     num_class: int = _parameter(0, integer(0))
     eval_metric: tuple[str, ...] = _parameter((), names)
     disable_default_eval_metric: bool = _parameter(False, flag)

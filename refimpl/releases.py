@@ -65,6 +65,11 @@ class Quirk(Enum):
         "refresh ignores monotone constraints instead of refusing them.",
     )
     # Row and column sampling
+    LOADING_SKIPS_SEED = (
+        "3.0.0",
+        "3.0.5",
+        "A booster loaded from a file does not seed the engine if seed is 0.",
+    )
     SHARED_ENGINE = "3.0.0", "3.2.0", "All boosters of a thread draw from one random engine."
     PRIVATE_COLUMN_ENGINE = "3.0.0", "3.2.0", "Columns are shuffled by one long-lived engine of their own."
     NO_GRADIENT_SAMPLING = "3.0.0", "3.1.3", "gradient_based sampling is refused on the CPU."
@@ -75,6 +80,7 @@ class Quirk(Enum):
     DART_IS_A_BOOSTER = "3.0.0", "3.2.0", "Dropout needs booster=dart; gbtree ignores its parameters."
     DART_WEIGHTS_OUTSIDE_MODEL = "3.0.0", "3.3.0", "A file holds DART's weights beside the trees' model."
     # Vector leaves
+    VECTOR_NO_DUMP = "3.0.0", "3.1.3", "Vector trees refuse text and JSON dumps."
     VECTOR_GAIN_UNCLIPPED = "3.0.0", "3.3.0", "A vector node's score is -w·T, too low when w is clipped."
     VECTOR_IGNORES_CHILD_WEIGHT = "3.0.0", "3.3.0", "min_child_weight never blocks a vector split."
     VECTOR_NO_CONSTRAINTS = "3.0.0", "3.3.0", "Vector trees refuse monotone and interaction constraints."

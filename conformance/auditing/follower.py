@@ -34,7 +34,7 @@ class Follower(Trainer):
         expected, observed = np.broadcast_arrays(self.own.base_score, self.audited.base_score)
         size = (
             0.0
-            if self.data.label is None or self.params.base_score
+            if self.data.label is None or not self.own.boost_from_average
             else float(np.abs(self.data.label).mean())
         )
         bound = bounds.intercept(self.objective, expected, size)
