@@ -15,7 +15,9 @@ from conformance.results import Finding, Json, Outcome
 from refimpl.arrays import Array
 
 
-class Misprediction(Discrepancy):
+class Described(Discrepancy):
+    """A discrepancy whose finding is already made."""
+
     def __init__(self, finding: Finding, outcome: Outcome = "new discrepancy") -> None:
         super().__init__(finding.rule, finding.summary, outcome=outcome)
         self._finding = finding
@@ -52,15 +54,15 @@ def check_scores(judge: Judge, what: str, case: Json, model: str, rows: Array) -
     expected = right["scores"].reshape(len(rows), -1)
     try:
         observed = _table(judge.observe(predictor.predict, inputs), len(rows))
-    except NotChecked as reason:
-        raise Misprediction(fault(f"refuses {what}: {reason}"), "refused") from None
+    except NotChecked as lack:
+        raise Described(fault(f"refuses {what}: {lack}"), "refused") from None
     except Discrepancy as error:
         verb, reason = "refuses" if error.outcome == "refused" else "crashes on", error.summary
         reason = reason.removeprefix("valid input: ").strip().partition("\n")[0][:300]
-        raise Misprediction(fault(f"{verb} {what}: {reason}"), error.outcome) from None
+        raise Described(fault(f"{verb} {what}: {reason}"), error.outcome) from None
     if observed is None:
         summary = f'breaks the protocol on {what}: "scores" must hold a number or a list for each row'
-        raise Misprediction(fault(summary), "crashed")
+        raise Described(fault(summary), "crashed")
     bound = scoring.bound()
     comparison = Comparison({"scores": expected}, {"scores": observed}, bound)
     judge.note_error_share({judge.rule: comparison.error_share})
@@ -74,7 +76,7 @@ def check_scores(judge: Judge, what: str, case: Json, model: str, rows: Array) -
     values = {"expected": expected[row].squeeze().tolist(), "observed": observed[row].squeeze().tolist()}
     finding = fault(f"is silently wrong on {what}: {extent}", row, bound=float(bound[row].max()), **values)
     finding.cause = likely_cause(scoring, observed)
-    raise Misprediction(finding)
+    raise Described(finding)
 
 
 def _table(result: Any, rows: int) -> Array | None:

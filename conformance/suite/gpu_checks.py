@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from conformance.auditing import audit_model
 from conformance.implementations.gpu import fall_back
 from conformance.implementations.mistakes import Scoring
-from conformance.implementations.scores import Misprediction
+from conformance.implementations.scores import Described
 from conformance.judge import NotChecked
 from conformance.probes import gpu, trees
 from conformance.subjects.reference import Library
@@ -29,7 +29,7 @@ def audit(judge, case):
     found = audit_model(model, data, case["params"], judge.release, foreign_cuts=tuple(seen["cuts"]))
     if found.findings:
         found.findings[0].params = case["params"]
-        raise Misprediction(found.findings[0])
+        raise Described(found.findings[0])
     assume(found.ok)  # an undecided audit does not count as an example
     judge.note_error_share(found.error_share)
     scoring = Scoring(seen["model"], case["x"])

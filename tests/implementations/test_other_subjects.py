@@ -98,3 +98,21 @@ def test_what_cannot_run_on_a_gpu(check, other):
     done, _ = check("--device=cuda", other)
     assert done.returncode == 2
     assert done.stderr.startswith("xgbconform: --device cuda: ")
+
+
+@pytest.mark.parametrize(
+    ("mode", "select", "status", "words"),
+    [
+        ("honest", "", 0, "does not model the random draws of a GPU"),
+        ("wrong", "regularised", 1, "but the data and parameters give"),
+        ("falls-back", "", 2, "cannot train on a GPU here: it fell back to the CPU"),
+        ("falls-back-later", "regularised", 2, "it fell back to the CPU"),
+    ],
+)
+def test_only_trees_from_a_gpu_count(check, tmp_path, mode, select, status, words):
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$1" pretend_gpu:library {mode}\n')
+    python.chmod(0o755)
+    done, _ = check("--device=cuda", f"--python={python}", "-k", select, PYTHONPATH=str(HERE))
+    assert done.returncode == status, done.stdout + done.stderr
+    assert words in done.stdout + done.stderr

@@ -1,0 +1,1 @@
+"""Planted faults, which measure what the suite would catch. docs/faults.md has the figures."""
