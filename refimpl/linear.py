@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,17 @@ SELECTORS = {
 STABLE_SORT_LIMIT = 16  # libstdc++'s sort keeps ties in order up to this many items
 
 
+def _columns(features: Features) -> list[tuple[Any, Array]]:
+    """The rows and values of each feature. Every round reads them all, so they stay with the table."""
+    if "linear_columns" not in vars(features):
+        columns = map(features.column, range(features.shape[1]))
+        whole = slice(None)
+        vars(features)["linear_columns"] = [
+            (whole if len(x) == features.shape[0] else at, x) for at, x in columns
+        ]
+    return vars(features)["linear_columns"]
+
+
 def linear_intercept(start_margin: Array, release: Release) -> Array:
     """The starting margin of each output, where there is no base_margin."""
     return (
@@ -39,9 +50,9 @@ def linear_intercept(start_margin: Array, release: Release) -> Array:
 def linear_margin(weights: Array, features: Features, start: Array) -> Array:
     """start + bias + Σ weight·x, added in float32 and in feature order. A missing value adds nothing."""
     margin = np.array(start.T, f32, order="C") + weights[-1, :, None]
-    for feature in range(min(features.shape[1], len(weights) - 1)):
-        rows, x = features.column(feature)
-        margin[:, rows if len(rows) < len(start) else slice(None)] += weights[feature, :, None] * x
+    for output, own in zip(margin, weights[:-1].T, strict=True):
+        for weight, (rows, x) in zip(own, _columns(features), strict=False):
+            output[rows] += weight * x
     return np.ascontiguousarray(margin.T)
 
 
@@ -98,7 +109,7 @@ class _Descent:
     """The weights of one output, and its g as they move. Rows with a negative h take no part."""
 
     def __init__(self, params: Params, data: DMatrix, weights: Array, g: Array, h: Array) -> None:
-        self.eta, self.features, self.weights = f64(params.eta), data.features, weights
+        self.eta, self.columns, self.weights = f64(params.eta), _columns(data.features), weights
         self.g, self.h = np.where(h < 0, 0, g), np.maximum(h, 0)
         penalised = params.reg_lambda or params.reg_alpha
         total = ordered_sum(row_weights(data, "a gblinear penalty"))[0] if penalised else 0
@@ -111,21 +122,23 @@ class _Descent:
             self.g += self.h * step
 
     def move(self, feature: int) -> None:
-        rows, x = self.features.column(feature)
-        if step := f32(self.eta * self._best_step(feature, rows, x)):
+        if step := f32(self.eta * self._best_step(feature)):
+            rows, x = self.columns[feature]
             self.weights[feature] += step
             self.g[rows] += self.h[rows] * x * step
 
     def step_sizes(self) -> Array:
-        steps = [self._best_step(each, *self.features.column(each)) for each in range(len(self.weights) - 1)]
-        return np.fmax(abs(np.array(steps, f32)), 0)
+        return np.fmax(abs(np.array(list(map(self._best_step, range(len(self.columns)))), f32)), 0)
 
-    def _best_step(self, feature: int, rows: Array, x: Array) -> float:
+    def _best_step(self, feature: int) -> float:
         """To the minimum along one weight: a Newton step, soft-thresholded so that it stops at 0."""
-        weight, curvature = f64(self.weights[feature]), ordered_sum(self.h[rows] * x * x)
-        if curvature < f32(1e-5):
+        (rows, x), weight = self.columns[feature], f64(self.weights[feature])
+        terms = np.empty(len(x), complex)  # so that one pass adds both sums
+        terms.real, terms.imag = self.g[rows] * x, self.h[rows] * x * x
+        sums = ordered_sum(terms, complex)
+        if sums.imag < f32(1e-5):
             return 0
-        slope, curvature = ordered_sum(self.g[rows] * x) + self.l2 * weight, curvature + self.l2
+        slope, curvature = sums.real + self.l2 * weight, sums.imag + self.l2
         if weight - slope / curvature >= 0:
             return max(-(slope + self.l1) / curvature, -weight)
         return min(-(slope - self.l1) / curvature, -weight)

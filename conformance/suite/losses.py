@@ -3,6 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from conformance.bounds import LIBRARY_ROUNDINGS
 from conformance.judge import NotApplicable
 from conformance.probes import objectives
 from conformance.suite.labels import ALPHAS, LOGISTIC, RANKERS, SOFTMAX, of_objectives
@@ -12,13 +13,13 @@ from refimpl.objectives import make_objective
 from refimpl.params import parse_params
 from refimpl.releases import Quirk
 
-LIBM_STEPS = 4  # two maths libraries may differ by two steps in exp, log or tanh, and a formula calls two
+LIBM_STEPS = LIBRARY_ROUNDINGS // 2  # a float32 step is at most two roundings
 AFTER_ROUNDS = 4 * LIBM_STEPS  # each round passes its error on to the next one's margins
 
 # Each gives the margins from standard normal ones, and the labels.
 MARGINS = {
     "ordinary": lambda m, y: m,
-    "extreme": lambda m, y: np.clip(m * 12, -25, 25),
+    "extreme": lambda m, y: np.clip(m * 20, -25, 25),
     "tied": lambda m, y: np.round(m),
     "equal": lambda m, y: 0 * m,
     "often on the label": lambda m, y: np.where(m > 0, y, m),
@@ -45,14 +46,16 @@ METRIC_GROUPS = {
 
 @st.composite
 def at_margins(draw, names, fixed=None, margins=tuple(MARGINS), **table):
-    """{"info", "params"} for one of the objectives in `names`, with a base_margin of one of those kinds."""
+    """{"info", "params"} for one of the objectives in `names`, with `margins` of one kind or mixed by row."""
     base = tables(("continuous",), width=(1, 1), margins=True, **table).map(
         lambda each: each | {"params": {}}
     )
     case, rng = draw(of_objectives(names, base, fixed)), draw(generators)
     info, shape = case["info"], case["info"]["base_margin"].shape
     label = info.get("label", np.zeros(len(case["x"]))).reshape(len(case["x"]), -1)
-    info["base_margin"] = f32(MARGINS[draw(st.sampled_from(margins))](rng.normal(size=shape), label))
+    kinds, normal = draw(st.sampled_from([margins, *zip(margins)])), rng.normal(size=shape)
+    choices = [MARGINS[kind](normal, label) for kind in kinds]
+    info["base_margin"] = f32(np.choose(rng.integers(0, len(kinds), (shape[0], 1)), choices))
     return {"info": info, "params": case["params"]}
 
 
