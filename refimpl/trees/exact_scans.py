@@ -30,10 +30,17 @@ class SortedColumns:
         self.starts = np.append(0, np.cumsum(self.sizes))
         self.varies = np.array([len(column) > 0 and column[0] != column[-1] for column in values])
         self.rows, self.values = np.concatenate(rows), np.concatenate(values)
+        self._pairs = self._sorted_pairs = np.zeros(0)
 
     def column(self, feature: int) -> tuple[Array, Array]:
         span = slice(self.starts[feature], self.starts[feature + 1])
         return self.rows[span], self.values[span]
+
+    def in_order(self, pairs: Array) -> Array:
+        """g + ih beside each value. It is kept for the tree's other levels, to which it is a far shorter way."""
+        if pairs is not self._pairs:
+            self._pairs, self._sorted_pairs = pairs, pairs[:, 0].astype(np.complex64).take(self.rows)
+        return self._sorted_pairs
 
     def goes_left(
         self, rows: Array, feature: int, threshold: float, default_left: bool, right: Array | None
@@ -53,39 +60,41 @@ def exact_scans(
     owner_of_row = np.full(columns.num_row, len(ids), np.min_scalar_type(len(ids)))
     for owner, rows in enumerate(row_sets):
         owner_of_row[rows] = owner
+    sorted_pairs = columns.in_order(pairs)
     group_of = columns.starts[:-1] // LARGEST_SCAN
     for features in np.split(np.arange(columns.num_feature), np.flatnonzero(np.diff(group_of)) + 1):
         if not allowed[:, features].any():
             continue
         span = slice(columns.starts[features[0]], columns.starts[features[-1] + 1])
-        rows, values = columns.rows[span], columns.values[span]
-        owners = owner_of_row.take(rows)
-        # Each (node, feature) is now one stretch of `order`, still ascending.
+        owners = owner_of_row.take(columns.rows[span])
+        # Each line, one feature of one node, is now a stretch of `order`, still ascending.
         order = np.argsort(owners, kind="stable")
-        line = owners.astype(np.intp) * len(features) + np.repeat(
-            features - features[0], columns.sizes[features]
-        )
+        line = owners
+        if len(features) > 1:
+            line = owners.astype(np.intp) * len(features) + (features - features[0]).repeat(
+                columns.sizes[features]
+            )
         lengths = np.bincount(line, minlength=(len(ids) + 1) * len(features))
-        firsts = np.cumsum(lengths) - lengths
+        ends = np.cumsum(lengths)
         lines = np.flatnonzero(allowed[:, features].ravel() & (lengths[: -len(features)] > 0))
-        for alike in _of_similar_length(lines, lengths):
-            for ascending in [True] * bool(upwards.any()) + [False] * (params.default_direction != "right"):
-                some = alike[upwards[features[alike % len(features)]]] if ascending else alike
-                if len(some):
-                    steps = np.arange(lengths[some].max())
-                    places = (
-                        firsts[some, None] + steps
-                        if ascending
-                        else (firsts + lengths - 1)[some, None] - steps
-                    )
-                    entries = order.take(places, mode="clip")
-                    node, feature = ids[some // len(features)], features[some % len(features)]
-                    sums = np.cumsum(pairs.take(rows.take(entries), axis=0), axis=1)
-                    yield _scan(node, feature, sums, values.take(entries), lengths[some], ascending)
+        for ascending in [True] * bool(upwards.any()) + [False] * (params.default_direction != "right"):
+            wanted = lines[upwards[features[lines % len(features)]]] if ascending else lines
+            walk, firsts = (order, ends - lengths) if ascending else (order[::-1], len(order) - ends)
+            for some in _of_similar_length(wanted, lengths):
+                width = lengths[some[0]]
+                if len(some) == 1:
+                    entries = walk[None, firsts[some[0]] :][:, :width].copy()
+                else:
+                    entries = walk.take(firsts[some, None] + np.arange(width), mode="clip")
+                sums = sorted_pairs[span].take(entries).astype(complex)
+                np.cumsum(sums, axis=1, out=sums)
+                node, feature = ids[some // len(features)], features[some % len(features)]
+                values = columns.values[span].take(entries)
+                yield _scan(node, feature, sums[..., None], values, lengths[some], ascending)
 
 
 def _of_similar_length(lines: Array, lengths: Array) -> Iterator[Array]:
-    """Groups of `lines` that lose little when padded to one length."""
+    """Groups of `lines` that lose little when padded to one length, each with its longest first."""
     lines = lines[np.argsort(-lengths[lines], kind="stable")]
     while len(lines):
         padding = np.cumsum(lengths[lines[0]] - lengths[lines])
@@ -96,8 +105,9 @@ def _of_similar_length(lines: Array, lengths: Array) -> Iterator[Array]:
 
 def _scan(node: Array, feature: Array, sums: Array, values: Array, lengths: Array, ascending: bool) -> Scan:
     """The values met so far go one way; the others, and the missing ones, go the other."""
-    offered = (np.arange(values.shape[1]) < lengths[:, None]) & (sums[..., 0].imag != 0)
+    offered = sums[..., 0].imag != 0
     offered[:, :-1] &= values[:, :-1] != values[:, 1:]
+    offered[:, lengths[-1] :] &= np.arange(lengths[-1], lengths[0]) < lengths[:, None]
     offered[np.arange(len(node)), lengths - 1] = True
 
     def test(line: Array, at: Array) -> Test:

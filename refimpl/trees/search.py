@@ -44,6 +44,8 @@ def search(nodes: Nodes, scans: Iterable[Scan], least_cover: Array | None = None
             else least_cover[scan.node]
         )
         line, position = _contenders(nodes, scan, least)
+        if not len(line):
+            continue
         gain, left, right = _gains(nodes, scan, line, position)
         node, feature = scan.node[line], scan.feature[line]
         best = nodes.gain.copy()
@@ -89,12 +91,17 @@ def _contenders(nodes: Nodes, scan: Scan, least: Array) -> tuple[Array, Array]:
         return line, position
     peak_at = ceiling.argmax(axis=1)
     peak = ceiling[np.arange(lines), peak_at]
-    line = np.flatnonzero(peak >= 0)
-    reached = nodes.gain.copy()
-    np.maximum.at(reached, scan.node[line], _gains(nodes, scan, line, peak_at[line])[0])
-    gain, parent = reached[scan.node], nodes.score[scan.node]
-    needed = np.maximum(gain + parent - CEILING_SLACK * (gain + np.abs(parent)), 0)
-    line = np.flatnonzero(peak >= needed)
+    reached, parent = nodes.gain.copy(), nodes.score[scan.node]
+
+    def within_reach() -> tuple[Array, Array]:
+        gain = reached[scan.node]
+        needed = np.maximum(gain + parent - CEILING_SLACK * (gain + np.abs(parent)), 0)
+        return np.flatnonzero(peak >= needed), needed
+
+    line, needed = within_reach()
+    if len(line):
+        np.maximum.at(reached, scan.node[line], _gains(nodes, scan, line, peak_at[line])[0])
+        line, needed = within_reach()
     at, position = np.divmod(np.flatnonzero(ceiling[line] >= needed[line, None]), width)
     return line[at], position
 
@@ -112,9 +119,10 @@ def _ceiling(
         covers = [covers[0] + H, covers[1] + other_H] if covers else [H, other_H]
         for square, cover in (G, H), (other_G, other_H):
             square *= square
-            square /= np.maximum(cover + penalty, TINY)
+            # An allowed child of a scalar tree has H ≥ 0, so with a penalty it never divides by 0 or less.
+            square /= cover + penalty if penalty and outputs == 1 else np.maximum(cover + penalty, TINY)
             terms.append(square)
     np.add(terms[0], sum(terms[2:], terms[1]), out=out)
-    lighter = np.minimum(*covers)
-    allowed = (lighter / outputs if outputs > 1 else lighter) >= least
-    np.putmask(out, ~(allowed if offered is None else allowed & offered), -1)
+    lighter = np.minimum(*covers, out=covers[0])
+    forbidden = (lighter / outputs if outputs > 1 else lighter) < least
+    np.putmask(out, forbidden if offered is None else forbidden | ~offered, -1)
