@@ -10,7 +10,7 @@ from refimpl.arrays import Array, f32
 from refimpl.booster_state import BoosterState
 from refimpl.boosting import CustomGradient
 from refimpl.data import DMatrix
-from refimpl.errors import InputError
+from refimpl.errors import InputError, NotModelledError
 from refimpl.frames import kept_names
 from refimpl.linear import linear_margin
 from refimpl.metrics import evaluate
@@ -39,21 +39,26 @@ class Booster(BoosterState):
         self.update(dtrain, iteration, lambda margin, data: (grad, hess))
 
     def _step(self, data: DMatrix, iteration: int, custom: CustomGradient | None) -> None:
+        if self._clip_unset:
+            raise NotModelledError(
+                "objective: name it again to go on from a Poisson file, or leaves lose their clip"
+            )
         self._example = self._example or data
-        names, is_new = kept_names(data.category_names, self.release), self._model is None
+        names = kept_names(data.category_names, self.release)
         model = self._model = self.trainer.prepare(data, estimate_intercept=custom is None)
         model.feature_names = model.feature_names or data.feature_names
         model.feature_types = model.feature_types or data.feature_types
         _check_names(model, data)
-        if model.linear is None and (is_new or not model.category_names):
+        if model.linear is None and not model.category_names:
             model.category_names = names
-        same_codes = names == model.category_names
-        self.trainer.step(data if same_codes else data.recoded(model, self.release), iteration, custom)
+        if names and model.category_names and names != model.category_names:
+            raise InputError("data: training does not re-code, so list the categories as the model has them")
+        self.trainer.step(data, iteration, custom)
 
     def scores(
         self, evals: Evals, feval: CustomMetric | None, output_margin: bool, running: Running
     ) -> list[tuple[str, str, str]]:
-        """(data name, metric, value as text): xgboost passes scores through text, custom ones at 6 decimals."""
+        """(data name, metric, value). xgboost passes each value through text, a custom one at 6 decimals."""
         params, objective, lines = self.trainer.params, self.trainer.objective, []
         metrics = params.eval_metric or (
             () if params.disable_default_eval_metric else [objective.default_metric]
@@ -113,8 +118,8 @@ class Booster(BoosterState):
         trees = range(model.round_starts[first], model.round_starts[stop])
         if pred_leaf:
             ids = leaves(model.trees[trees.start : trees.stop], data.features).T.astype(f32)
-            groups = len(set(model.tree_output))
-            return ids.reshape(len(ids), stop - first, groups, -1) if strict_shape else _plain(ids)
+            shape = len(ids), stop - first, len(set(model.tree_output)), model.num_parallel_tree
+            return ids.reshape(shape) if strict_shape else _plain(ids)
         if pred_contribs or pred_interactions:
             explain = shap.interactions if pred_interactions else shap.contributions
             result = explain(model, data.features, self.trainer.start(model, data), trees, approx_contribs)

@@ -45,7 +45,9 @@ class BoosterState:
         self._model: Model | None = None
         self._trainer: Trainer | None = None
         self._engine: Engine | None = None  # None until it is seeded
+        self._clip_unset = False  # a Poisson file restores max_delta_step for the hessian, not for the leaves
         if isinstance(model_file, BoosterState):
+            self._clip_unset = model_file._clip_unset
             self.release = self.release if self._release_given else model_file.release
             self._given, self._model = dict(model_file._given), deepcopy(model_file._model)
             self._example = self._example or model_file._example
@@ -81,6 +83,9 @@ class BoosterState:
             given["eval_metric"] = tuple(
                 dict.fromkeys(self._given.get("eval_metric", ()) + new["eval_metric"])
             )
+        if new.get("objective") == "count:poisson" and "max_delta_step" not in new:
+            given.pop("max_delta_step", None)  # naming the objective again brings back its default
+        self._clip_unset &= not new.keys() & {"objective", "max_delta_step"}
         parsed = parse_params(given, described.feature_names if described else None)
         if self._model is not None:
             self._adopt(self._model, new, parsed.booster, parsed.base_score)
@@ -118,6 +123,11 @@ class BoosterState:
             model.base_score
         )
         self._model, self._given, self._trainer, self.release = model, given, None, release
+        if {Quirk.LOADING_SKIPS_SEED, Quirk.SHARED_ENGINE} <= release.quirks and not int(
+            given.get("seed", 0)
+        ):
+            self._engine = _THREAD.engine
+        self._clip_unset = "max_delta_step" in saved_params(model.objective) and model.linear is None
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
         return bytearray(encoded(model_document(self.model, self.release), raw_format))

@@ -1,7 +1,8 @@
 """The features of a data set, and everything else that is known about its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from copy import copy
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,9 @@ class DMatrix:
             if self.category_names and not enable_categorical:
                 raise InputError("enable_categorical: must be true for a frame with categories")
             info = {"feature_names": names, "feature_types": types} | _given(info)
-        self.features = features_of(data, np.nan if missing is None else floats("missing", missing).item())
+        if not isinstance(missing, Real | None):
+            raise InputError(f"missing: {missing!r} is not a number")
+        self.features = features_of(data, np.nan if missing is None else missing)
         self.set_info(label=label, **info)
 
     def set_info(self, **info: Any) -> None:
@@ -209,8 +212,8 @@ def _group_starts(name: str, values: Array, rows: int) -> Array:
     return starts
 
 
-def _feature_texts(name: str, values: Sequence[str], count: int) -> list[str]:
-    texts = [values] * count if isinstance(values, str) else list(values)
+def _feature_texts(name: str, values: Any, count: int) -> list[str]:
+    texts = [values] * count if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
     if len(texts) != count or not all(isinstance(text, str) for text in texts):
         raise InputError(f"{name}: expected {count} strings, one per feature")
     if name == "feature_names" and (len(set(texts)) < count or {*"".join(texts)} & {*"[]<"}):

@@ -20,6 +20,8 @@ def dump(model: Model, release: Release, with_stats: bool, dump_format: str) -> 
         raise InputError(f"dump_format: {dump_format!r} is neither text nor json")
     if model.linear is not None:
         return [_linear(model.linear, dump_format)]
+    if Quirk.VECTOR_NO_DUMP in release and any(tree.value.shape[1] > 1 for tree in model.trees):
+        raise InputError(f"multi_strategy: xgboost {release} cannot dump vector trees")
     write = _text if dump_format == "text" else _json
     return ["".join(write(model, tree, release, with_stats)) for tree in model.trees]
 

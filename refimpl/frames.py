@@ -21,10 +21,9 @@ def read_frame(frame: Any) -> tuple[Array, list[str], list[str], dict[int, list[
     for feature, (label, column) in enumerate(frame.items()):
         name = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
         if column.dtype.name == "category":
-            levels, codes = column.cat.categories.tolist(), column.cat.codes.to_numpy()
-            if not {*map(type, levels)} <= {str} and not {*map(type, levels)} <= {int}:
-                raise InputError(f"data: the categories of {name!r} must be all text or all whole numbers")
-            values[:, feature], categories[feature] = np.where(codes < 0, np.nan, codes), levels
+            levels, codes = column.cat.categories, column.cat.codes.to_numpy()
+            values[:, feature] = np.where(codes < 0, np.nan, codes)
+            categories[feature] = listed(levels.to_numpy())
         elif column.dtype.kind in FEATURE_TYPES:
             values[:, feature] = floats(name, column.to_numpy(f32, na_value=np.nan))
         else:
@@ -32,6 +31,11 @@ def read_frame(frame: Any) -> tuple[Array, list[str], list[str], dict[int, list[
         names.append(name)
         types.append("c" if feature in categories else FEATURE_TYPES[column.dtype.kind])
     return values, names, types, categories
+
+
+def listed(names: Array) -> list[Any]:
+    """Whole numbers other than int64 keep their type, which a model file records."""
+    return list(names) if names.dtype.kind in "iu" and names.dtype != np.int64 else names.tolist()
 
 
 def name_bytes(name: str) -> bytes:
@@ -52,6 +56,12 @@ def kept_names(categories: dict[int, list[Any]], release: Release) -> dict[int, 
     """What `release` retains of a frame's category names."""
     if Quirk.NO_RECODING in release:
         return {}
+    for feature, names in categories.items():
+        kinds = {np.dtype(kind).kind for kind in set(map(type, names))}
+        if not (kinds <= {"U"} or kinds <= {"i", "u"}):
+            raise InputError(
+                f"data: the categories of feature {feature} must be all text or all whole numbers"
+            )
     return {
         feature: split_names(name_bytes("".join(names)), accumulate(map(len, names), initial=0))
         if Quirk.CATEGORY_NAMES_TRUNCATED in release and names and isinstance(names[0], str)

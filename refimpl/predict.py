@@ -1,15 +1,17 @@
 """Walking rows through trees. A margin is the start plus each tree's leaf, rounded after every addition."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from refimpl.arrays import Array, f32
-from refimpl.features import Features
+from refimpl.features import Dense, Features
 from refimpl.model import Model, Tree
 
 WALKS = 2**15  # (tree, row) pairs that move together: their temporaries stay in cache
 TREES_TOGETHER = 16  # at least so many trees share one pass over a chunk of rows
+BUFFER = 2**22  # cells, when sparse rows are spread out
 WAYS = 3  # left, right, missing
 
 
@@ -69,17 +71,39 @@ class Forest:
         return slots
 
 
+def _chunks(features: Features, forest: Forest) -> Iterator[tuple[int, Array, Features]]:
+    """Runs of rows: the number of the first, their places in a table, and that table.
+
+    Sparse rows are spread over a dense buffer of the features in use, to which `forest` is renumbered.
+    """
+    count, size = features.shape[0], max(1, WALKS // len(forest.roots))
+    splits = forest.feature >= 0
+    if isinstance(features, Dense) or not splits.any():
+        for first in range(0, count, size):
+            yield first, np.arange(first, min(first + size, count)), features
+        return
+    used, forest.feature[splits] = np.unique(forest.feature[splits], return_inverse=True)
+    size = max(1, min(size, count, BUFFER // len(used)))
+    rows, values = zip(*map(features.column, used.tolist()), strict=True)
+    chunk, place = np.divmod(np.concatenate(rows), size)
+    order = np.argsort(chunk.astype(np.min_scalar_type(count // size)), kind="stable")
+    cells = (place * len(used) + np.arange(len(used)).repeat(list(map(len, rows))))[order]
+    stored, ends = np.concatenate(values)[order], np.bincount(chunk, minlength=count // size + 1).cumsum()
+    buffer = np.full((size, len(used)), np.nan, f32)
+    for first, (begin, end) in zip(range(0, count, size), pairwise([0, *ends]), strict=False):
+        buffer.put(cells[begin:end], stored[begin:end])
+        yield first, np.arange(min(size, count - first)), Dense(buffer)
+        buffer.put(cells[begin:end], np.nan)
+
+
 def _walks(trees: Sequence[Tree], features: Features) -> Iterator[tuple[Forest, slice, slice, Array]]:
     """Batches of trees, in order, and chunks of rows, with the forest's leaf for each (tree, row)."""
-    count = features.shape[0]
-    batch = max(TREES_TOGETHER, WALKS // max(count, 1))
+    batch = max(TREES_TOGETHER, WALKS // max(features.shape[0], 1))
     for first in range(0, len(trees), batch):
         forest = Forest(trees[first : first + batch])
-        chunk = max(1, WALKS // len(forest.roots))
-        for start in range(0, count, chunk):
-            rows = np.arange(start, min(start + chunk, count))
-            slots = forest.walk(WAYS * forest.roots[:, None].repeat(len(rows), axis=1), rows, features)
-            yield forest, slice(first, first + batch), slice(start, start + chunk), slots // WAYS
+        for start, rows, table in _chunks(features, forest):
+            slots = forest.walk(WAYS * forest.roots[:, None].repeat(len(rows), axis=1), rows, table)
+            yield forest, slice(first, first + batch), slice(start, start + len(rows)), slots // WAYS
 
 
 def leaves(trees: Sequence[Tree], features: Features) -> Array:

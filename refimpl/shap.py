@@ -1,7 +1,7 @@
 """Shapley values of trees, where an unknown feature takes both ways of a split in proportion to their cover.
 
-For one leaf, let z_j be the share of cover that passes the path's splits on feature j, and o_j be 1 if the row
-passes them all, else 0. With f_j(t) = (1 − t)·z_j + t·o_j and s_j = (o_j − z_j)/f_j,
+For one leaf, let z_j be the share of cover that passes the path's splits on feature j, and o_j be 1 if the
+row passes them all, else 0. With f_j(t) = (1 − t)·z_j + t·o_j and s_j = (o_j − z_j)/f_j,
 
     φ_i = leaf · ∫₀¹ s_i Π_j f_j dt        Φ_ik = ½ · leaf · ∫₀¹ s_i s_k Π_j f_j dt
 

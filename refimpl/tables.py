@@ -1,5 +1,6 @@
 """Arrays and sparse matrices, as users hold them, turned into float32 features."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,22 @@ from refimpl.features import Dense, Features, Sparse
 
 
 def floats(name: str, values: Any) -> Array:
-    """`values` as float32 in C order, not copied if they already are. A masked entry becomes NaN."""
+    """`values` as float32 in C order, not copied if they already are."""
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise InputError(f"{name}: xgboost ignores an array's mask; say what is meant with .filled(np.nan)")
     try:
         if np.iscomplexobj(values) or np.asarray(values).dtype.kind in "mM":
             raise TypeError("complex numbers and times have no float32 value")
         with np.errstate(over="ignore"):
-            return np.ascontiguousarray(np.ma.filled(np.asanyarray(values, f32), np.nan))
+            return np.ascontiguousarray(values, f32)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name}: not an array of numbers ({error})") from None
 
 
 def features_of(table: Any, missing: float) -> Features:
     """NaN is always missing. So are the marker `missing`, and the cells that a sparse matrix leaves out."""
+    if table is None or isinstance(table, str | os.PathLike):
+        raise InputError("data: expected an array, a sparse matrix or a frame; files are not read")
     if hasattr(table, "tocsc"):
         columns = table.tocsc()
         if not columns.has_canonical_format:

@@ -44,7 +44,7 @@ def train(
     custom_metric: CustomMetric | None = None,
     release: str | Release | None = None,
 ) -> Booster:
-    """As `xgboost.train`, giving what `release` gives. Early stopping watches the last metric of the last set."""
+    """As `xgboost.train` of `release`. Early stopping watches the last metric of the last data set."""
     evals = list(evals or ())
     names = [name for _, name in evals]
     if not all(isinstance(data, DMatrix) for data in [dtrain, *(data for data, _ in evals)]):

@@ -1,16 +1,19 @@
 """Checked access to an untrusted document. Every error names the field."""
 
 import re
+import struct
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from refimpl.arrays import Array, f32
+from refimpl.arrays import Array
 from refimpl.errors import InputError
 
 INT32_MAX = 2**31 - 1
-KINDS = {dict: "an object", list: "a list", str: "a string"}
+# The file's tag for each type of whole number that can name a category.
+NAME_TYPES = dict(enumerate(map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]), start=9))
+KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 
 
 @dataclass
@@ -23,7 +26,8 @@ class Field:
             raise InputError(f"model: {self.path or 'the document'} {complaint}")
 
     def of(self, kind: type) -> Any:
-        self.require(isinstance(self.value, kind), f"is not {KINDS[kind]}")
+        if not isinstance(self.value, kind):
+            self.require(False, f"is not {KINDS[kind]}")
         return self.value
 
     def __contains__(self, key: str) -> bool:
@@ -48,21 +52,23 @@ class Field:
         return int(self.value)
 
     def integers(self, *lengths: int, low: int = 0, high: int = INT32_MAX) -> Array:
-        values = self._array("biu", lengths)
-        within = not len(values) or (low <= int(values.min()) and int(values.max()) <= high)
-        self.require(within, f"has an entry outside {low} to {high}")
-        return values.astype(np.intp)
+        values = self._array("q", "whole numbers", lengths)
+        if len(values) and not low <= values[values.argmin()] <= values[values.argmax()] <= high:
+            self.require(False, f"has an entry outside {low} to {high}")
+        return values
 
     def floats(self, *lengths: int) -> Array:
-        with np.errstate(over="ignore"):
-            return self._array("iuf", lengths).astype(f32)
+        return self._array("f", "numbers", lengths)
 
-    def _array(self, kinds: str, lengths: tuple[int, ...]) -> Array:
-        items = list(self.value) if isinstance(self.value, bytes) else self.of(list)
+    def _array(self, code: str, what: str, lengths: tuple[int, ...]) -> Array:
+        """struct checks each item's type and range, which NumPy would not."""
+        items = self.value if isinstance(self.value, bytes) else self.of(list)
         self._require_length(len(items), lengths)
-        self.require({*map(type, items)} <= {bool, int, float}, "is not a list of numbers")
-        values = np.array(items)
-        self.require(not items or values.dtype.kind in kinds, "holds a number of the wrong kind")
+        values = np.empty(len(items), code)
+        try:
+            struct.pack_into(f"={len(items)}{code}", values.data, 0, *items)
+        except (struct.error, OverflowError):
+            self.require(False, f"is not a list of {what} of a size that xgboost can hold")
         return values
 
     def _require_length(self, length: int, allowed: tuple[int, ...]) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from refimpl.arrays import Array, f32
 from refimpl.data import CATEGORY_LIMIT
-from refimpl.frames import split_names
+from refimpl.frames import listed, split_names
 from refimpl.model import Model, Tree
 from refimpl.model_file.encoding import decoded, read_file
-from refimpl.model_file.fields import INT32_MAX, Field
+from refimpl.model_file.fields import INT32_MAX, NAME_TYPES, Field
 from refimpl.releases import Release, release_of
 
 MAX_OUTPUTS = 2**16
@@ -95,16 +95,16 @@ def _tree(saved: Field, model: Model) -> Tree:
         saved[key].integers(nodes, low=-1, high=nodes - 1) for key in ("left_children", "right_children")
     )
     feature, split = saved["split_indices"].integers(nodes), left >= 0
-    saved["split_indices"].require(np.all(feature[split] < model.num_feature), "names a feature out of range")
+    saved["split_indices"].require((feature[split] < model.num_feature).all(), "names a feature out of range")
     deleted = (feature == INT32_MAX) & ~split
     parent = _parents(saved, left, right, deleted)
     conditions = saved["split_conditions"].floats(nodes)
     weight = saved["base_weights"].floats(nodes * width).reshape(nodes, width)
     if width == 1:
-        saved["right_children"].require(np.all(right[~split] < 0), "gives a leaf a child")
+        saved["right_children"].require((right[~split] < 0).all(), "gives a leaf a child")
         value = conditions[:, None]
     elif "leaf_weights" in saved:
-        count = np.count_nonzero(~split)
+        count = int(np.count_nonzero(~split))
         in_range = np.all((right[~split] >= 0) & (right[~split] < count))
         saved["right_children"].require(in_range, "points outside leaf_weights")
         value = saved["leaf_weights"].floats(count * width).reshape(count, width)[np.where(split, 0, right)]
@@ -121,7 +121,7 @@ def _tree(saved: Field, model: Model) -> Tree:
         left=left,
         right=np.where(split, right, -1),
         parent=parent,
-        feature=np.where(split, feature, 0),
+        feature=np.where(feature < model.num_feature, feature, 0),
         threshold=threshold,
         default_left=saved["default_left"].integers(nodes, high=1) == 1,
         value=np.where(split[:, None], f32(0), value),
@@ -143,7 +143,10 @@ def _parents(saved: Field, left: Array, right: Array, deleted: Array) -> Array:
         np.array_equal(reached, ~deleted), "and right_children make a cycle, share a node or leave one out"
     )
     parent = saved["parents"].integers(nodes, low=-1)
-    agree = np.array_equal(parent[children], np.tile(splits, 2)) and parent[1:].max(initial=0) < nodes
+    agree = (
+        np.array_equal(parent[children], np.concatenate([splits, splits]))
+        and parent[1:].max(initial=0) < nodes
+    )
     saved["parents"].require(agree, "disagrees with left_children and right_children")
     parent[0] = 0
     ancestor, height = np.where(deleted, 0, parent), 1
@@ -170,7 +173,8 @@ def _category_sets(saved: Field, categorical: Array) -> dict[int, Array]:
 
 def _names(column: Field) -> list[Any]:
     if "offsets" not in column:
-        return column["values"].integers(low=-(2**63), high=2**63 - 1).tolist()
+        kind = NAME_TYPES[column["type"].count(min(NAME_TYPES), max(NAME_TYPES))]
+        return listed(column["values"].integers(low=-(2**63), high=2**63 - 1).astype(kind))
     joined = column["values"].integers(low=-128, high=255).astype(np.uint8).tobytes()
     offsets = column["offsets"].integers(high=len(joined))
     column["offsets"].require(np.all(np.diff(offsets) >= 0), "is not ascending")

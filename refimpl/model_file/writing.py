@@ -9,11 +9,10 @@ from refimpl.arrays import Array, f32, f64
 from refimpl.errors import InputError
 from refimpl.frames import name_bytes, sort_key
 from refimpl.model import Model, Tree
-from refimpl.model_file.fields import INT32_MAX
+from refimpl.model_file.fields import INT32_MAX, NAME_TYPES
 from refimpl.releases import Quirk, Release
 
 FILLER = f32(1e-45)  # stands where a node has no threshold
-INT64_NAMES = 15  # the file's tag for categories named by 64-bit integers
 
 
 def model_document(model: Model, release: Release) -> dict[str, Any]:
@@ -69,20 +68,22 @@ def _booster(model: Model, release: Release) -> dict[str, Any]:
     }
     if Quirk.NO_RECODING not in release:
         body["cats"] = _category_names(model)
-    booster = {"name": "gbtree", "model": body}
+    booster: dict[str, Any] = {"name": "gbtree", "model": body}
     if model.tree_weights is None:
         return booster
     weights = {"weight_drop": _floats(model.tree_weights)}
     if Quirk.DART_IS_A_BOOSTER in release:
-        return {"name": "dart", "gbtree": booster} | weights
-    return booster | (weights if Quirk.DART_WEIGHTS_OUTSIDE_MODEL in release else {"model": body | weights})
+        booster = {"name": "dart", "gbtree": booster}
+    (booster if Quirk.DART_WEIGHTS_OUTSIDE_MODEL in release else body).update(weights)
+    return booster
 
 
 def _tree(tree: Tree, model: Model, release: Release) -> dict[str, Any]:
     nodes, width = tree.value.shape
     leaf, owners = tree.left < 0, sorted(map(int, tree.categories))
     categorical, sizes = np.isin(np.arange(nodes), owners), [len(tree.categories[node]) for node in owners]
-    conditions = np.where(leaf, tree.value[:, 0] if width == 1 else FILLER, tree.threshold)
+    filler = f32(np.nan) if Quirk.NAN_FILLER in release else FILLER
+    conditions = np.where(leaf, tree.value[:, 0] if width == 1 else filler, tree.threshold)
     gain, cover = (np.zeros(nodes) if each is None else each for each in (tree.gain, tree.cover))
     saved = {
         "base_weights": _floats(tree.weight),
@@ -95,7 +96,7 @@ def _tree(tree: Tree, model: Model, release: Release) -> dict[str, Any]:
         "loss_changes": _floats(gain),
         "parents": [INT32_MAX if width == 1 else -1, *tree.parent[1:].tolist()],
         "right_children": tree.right.tolist(),
-        "split_conditions": _floats(np.where(categorical, FILLER, conditions)),
+        "split_conditions": _floats(np.where(categorical, filler, conditions)),
         "split_indices": np.where(tree.deleted, INT32_MAX, tree.feature).tolist(),
         "split_type": categorical.astype(int).tolist(),
         "sum_hessian": _floats(cover),
@@ -129,7 +130,9 @@ def _category_names(model: Model) -> dict[str, Any]:
 
 def _names(names: list[Any]) -> dict[str, Any]:
     if names and not isinstance(names[0], str):
-        return {"type": INT64_NAMES, "values": names}
+        values = np.array(names)
+        tag = next(tag for tag, kind in NAME_TYPES.items() if kind == values.dtype)
+        return {"type": tag, "values": values.astype(np.int64).tolist()}
     parts = list(map(name_bytes, names))
     offsets = list(accumulate(map(len, parts), initial=0)) if parts else []
     return {"offsets": offsets, "values": np.frombuffer(b"".join(parts), np.int8).tolist()}

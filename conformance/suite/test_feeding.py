@@ -1,0 +1,107 @@
+"""However a table reaches xgboost, it trains the same model and gets the same scores."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conformance.probes import containers
+from conformance.replay import replay
+from conformance.suite import effort, rule
+from conformance.suite.model_kinds import (
+    HIST,
+    TREES,
+    agree,
+    case_of,
+    for_every_model,
+    inside,
+    is_dart,
+    is_linear,
+    margin_of,
+    model_of,
+)
+from conformance.suite.strategies import generators
+
+SPARSE = [name for name in containers.CONTAINERS if name.startswith(("cs", "coo"))]
+DENSE = [name for name in containers.CONTAINERS if name not in SPARSE]
+QUANTILE = ["quantile array", "quantile csr", "quantile batches", "quantile external"]
+WHOLE_NUMBERS = [
+    "bool",
+    "float16",
+    *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
+]
+CAUSES = {"big-endian": "big-endian-misread", "quantile csr unsorted": "quantile-matrix-needs-sorted-rows"}
+
+
+def causes(routes):
+    return {route: [entry for cause, entry in CAUSES.items() if cause in route] for route in routes}
+
+
+def trains_alike(judge, case, routes):
+    """Returns the model, which is that of a plain DMatrix and of the reference."""
+    model = replay(judge, case | {"rows": None}, audit=False)["model"]
+    agree(
+        judge, containers.trained_through, case, routes, lambda r: {f"{r} model": model}, known=causes(routes)
+    )
+    return model
+
+
+def scores_alike(judge, case, model, routes, *entries):
+    margin = margin_of(judge, case, model)
+    known = {route: [*names, *entries] for route, names in causes(routes).items()}
+    agree(judge, containers.scored_through, case, routes, lambda route: {route: margin}, known=known)
+
+
+def in_each_matrix(judge, case, names):
+    routes = names + ([] if is_linear(case) else [f"quantile {name}" for name in names])
+    in_place = [] if is_linear(case) else [f"in place {name}" for name in names if name not in SPARSE]
+    scores_alike(judge, inside(case), trains_alike(judge, case, routes), routes + in_place)
+
+
+@rule("feed.arrays")
+@for_every_model(["regression", "categories", "linear"], share=0.05)
+def test_dense_containers(judge, case):
+    in_each_matrix(judge, case, DENSE)
+
+
+@rule("feed.arrays")
+@effort(0.05)
+@given(rng=generators, largest=st.sampled_from([1, 127]))
+def test_whole_number_types(judge, rng, largest):
+    case = case_of("regression", rng)
+    x, rows = rng.integers(0, largest + 1, (2, *case["x"].shape)).astype(np.float32)
+    in_each_matrix(judge, case | {"x": x, "rows": rows}, WHOLE_NUMBERS[largest > 1 :])
+
+
+@rule("feed.sparse")
+@for_every_model(["regression", "categories", "vector leaves", "linear"], share=0.1)
+def test_sparse_containers(judge, case):
+    in_each_matrix(judge, case, SPARSE)
+
+
+@rule("feed.matrix", "feed.sparse")
+@for_every_model(share=0.1)
+def test_ways_to_build_a_matrix(judge, case):
+    routes = ["csr", "set later", "binary file"] + ["slice"] * ("qid" not in case["info"])
+    scores_alike(judge, case, trains_alike(judge, case, routes), routes)
+
+
+@rule("feed.quantile")
+@for_every_model(HIST, share=0.1)
+def test_quantile_matrices(judge, case):
+    model = trains_alike(judge, case, QUANTILE)
+    scores_alike(judge, inside(case), model, QUANTILE)
+    scores_alike(judge, case, model, QUANTILE[:1], "quantile-matrix-clamps-values")
+
+
+@rule("feed.external")
+@for_every_model([*HIST, "approx"], share=0.1)
+def test_external_memory(judge, case):
+    scores_alike(judge, case, trains_alike(judge, case, ["external"]), ["external"])
+
+
+@rule("predict.in-place")
+@for_every_model(TREES, share=0.25)
+def test_in_place(judge, case):
+    dart = "dart-in-place-repeats-margin" if "base_margin" in case["info"] else "dart-in-place-rounding"
+    routes = ["in place array", "in place csr", "in place csr unsorted", "in place frame"]
+    scores_alike(judge, case, model_of(judge, case), routes, is_dart(case) and dart)
