@@ -61,7 +61,8 @@ def _read_entry(path: Path) -> Entry:
     else:
         first, last = fields.pop("first"), fields.pop("last", KNOWN_RELEASES[-1])
         fields["releases"] = KNOWN_RELEASES[KNOWN_RELEASES.index(first) : KNOWN_RELEASES.index(last) + 1]
-    return Entry(path.stem, **fields | {"summary": " ".join(fields["summary"].split())})
+    fields["summary"] = " ".join(fields["summary"].split())
+    return Entry(path.stem, **fields)
 
 
 @dataclass

@@ -48,7 +48,9 @@ class Record:
     @classmethod
     def from_json(cls, fields: Json) -> "Record":
         kinds = {"findings": Finding, "claims": Claim, "parameters": Parameter}
-        return cls(**fields | {key: [kind(**each) for each in fields[key]] for key, kind in kinds.items()})
+        for key, kind in kinds.items():
+            fields[key] = [kind(**each) for each in fields[key]]
+        return cls(**fields)
 
     def outcomes(self) -> Iterator[tuple[str, Outcome]]:
         """A check that stopped at a discrepancy under one rule says nothing of its other rules."""

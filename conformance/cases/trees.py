@@ -10,12 +10,14 @@ from conformance.results import Json
 from conformance.suite.strategies import METHODS, features, signal
 from refimpl.arrays import f32
 
+RulesAndParams = dict[str, tuple[str, Json]]
+
 NUMERIC = ["few values", "continuous", "ties and missing", "continuous and missing"]
 CATEGORICAL = ["three categories", "many categories", "categories and missing", "continuous"]
 DART = {"booster": "dart", "rate_drop": 0.4, "max_depth": 1}
 VECTOR = {"multi_strategy": "multi_output_tree"}
 
-FOR_EVERY_METHOD = {
+FOR_EVERY_METHOD: RulesAndParams = {
     "plain": ("split.best", {}),
     "penalties": ("node.weight", {"lambda": 0.37, "alpha": 2, "eta": 0.731}),
     "clipped": ("split.gain", {"alpha": 1, "max_delta_step": 1.5}),
@@ -27,7 +29,7 @@ FOR_EVERY_METHOD = {
     "columns": ("sample.columns", {"colsample_bytree": 0.8, "colsample_bylevel": 0.7, "seed": 3}),
     "forest": ("sample.forest", {"num_parallel_tree": 2, "subsample": 0.7, "max_depth": 1}),
 }
-FOR_HIST = {
+FOR_HIST: RulesAndParams = {
     "few-bins": ("split.threshold", {"max_bin": 4}),
     "leaf-limit": ("growth.depthwise", {"max_leaves": 6}),
     "lossguide": ("growth.lossguide", {"grow_policy": "lossguide", "max_leaves": 6, "max_depth": 0}),
@@ -35,7 +37,7 @@ FOR_HIST = {
     "reseeded": ("sample.seed", {"subsample": 0.5, "seed": 5, "seed_per_iteration": True}),
     "by-gradient": ("sample.gradient-based", {"subsample": 0.5, "sampling_method": "gradient_based"}),
 }
-FOR_DART = {
+FOR_DART: RulesAndParams = {
     "uniform": ("dart.drop.uniform", {"skip_drop": 0.2}),
     "weighted": ("dart.drop.weighted", {"sample_type": "weighted", "one_drop": True}),
     "tree": ("dart.normalize.tree", {"num_parallel_tree": 2}),

@@ -76,3 +76,11 @@ def variants(xgb, x, info, params, changes, rounds=1):
         data = matrix(xgb, x, info)
         seen[name] = fit(xgb, data, params | change, rounds).predict(data, output_margin=True)
     return seen
+
+
+def with_and_without_weights(xgb, x, info, params):
+    unweighted = {name: value for name, value in info.items() if name != "weight"}
+    return {
+        name: train(xgb, x, fields, params)["margin"]
+        for name, fields in {"without": unweighted, "with": info}.items()
+    }

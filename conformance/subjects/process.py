@@ -81,10 +81,11 @@ class Subject:
         timer = threading.Timer(self.time_limit or threading.TIMEOUT_MAX, give_up)
         timer.daemon = True
         timer.start()
+        answer = b""
         try:
             process.stdin.write(line.encode() + b"\n")
             process.stdin.flush()
-            reply = loads(process.stdout.readline())
+            reply = loads(answer := process.stdout.readline())
             if not isinstance(reply, dict) or not reply.keys() & {"result", "refused", "unsupported"}:
                 raise ValueError("not a reply")
             return reply
@@ -93,7 +94,9 @@ class Subject:
             last_words = self._log.read()[-2000:].decode(errors="replace").strip().rpartition("\n")[2]
             self.close()
             if late.is_set():
-                raise Crashed(f"no answer within {self.time_limit} s") from None
+                raise Crashed(f"gave no answer within {self.time_limit} s") from None
+            if answer:
+                raise Crashed(f"broke the protocol with {answer.decode(errors='replace')!r:.200}") from None
             raise Crashed(f"ended with status {process.returncode}. {last_words}".strip()) from None
         except BaseException:
             self.close()  # its reply would be taken for that of the next request

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from conformance.suite.labels import OBJECTIVES, ONE_COLUMN, for_objective
+from conformance.suite.labels import ALPHAS, OBJECTIVES, ONE_COLUMN, RANKERS, SOFTMAX, for_objective
 from conformance.suite.strategies import (
     CATEGORICAL_COLUMNS,
     DROPOUT,
@@ -37,7 +37,7 @@ def sometimes(one_in):
 
 
 @st.composite
-def _tree_case(draw, outputs):
+def _tree_case(draw, outputs, several):
     method = draw(st.sampled_from(["hist", "hist", "approx", "exact"]))
     binned = method != "exact"
     choices, fixed, columns = REGULARISATION | GROWTH | {"seed": (1, 2, 3)}, {}, NUMERIC
@@ -53,7 +53,7 @@ def _tree_case(draw, outputs):
         fixed["num_parallel_tree"] = 2
     if draw(sometimes(5)):
         choices, fixed = choices | DROPOUT, fixed | {"booster": "dart"}
-    if method == "hist" and draw(sometimes(3)):
+    if method == "hist" and draw(sometimes(2 if several else 20)):
         fixed["multi_strategy"] = "multi_output_tree"
     table = {"columns": columns, "width": (1, 5), "outputs": outputs, "margins": draw(sometimes(5))}
     base = cases(choices, [method], (2, 4), fixed, **table)
@@ -66,8 +66,10 @@ def _tree_case(draw, outputs):
 
 
 @st.composite
-def _linear_case(draw, outputs):
-    case = draw(cases(rounds=(2, 4), columns=NUMERIC[:5], outputs=outputs, weights=("none", "real")))
+def _linear_case(draw, outputs, objective):
+    # With query weights gblinear reads past their end, and has no one answer: see linear-reads-past-weights.
+    weights = ("none",) if objective in RANKERS else ("none", "real")
+    case = draw(cases(rounds=(2, 4), columns=NUMERIC[:5], outputs=outputs, weights=weights))
     return case | {"params": draw(some_of(LINEAR)) | {"booster": "gblinear", "updater": "coord_descent"}}
 
 
@@ -75,8 +77,9 @@ def _linear_case(draw, outputs):
 def mixed_cases(draw):
     """Inputs of the probe `trees.train`. Some combinations are ones that a release refuses."""
     objective = draw(st.sampled_from(["reg:squarederror", None, *OBJECTIVES]))
-    outputs = 2 if objective not in ONE_COLUMN and draw(sometimes(4)) else 1
-    case = draw(_linear_case(outputs) if draw(sometimes(10)) else _tree_case(outputs))
+    outputs = 2 if objective not in ONE_COLUMN and draw(sometimes(3)) else 1
+    several = outputs > 1 or objective in (*SOFTMAX, *ALPHAS)
+    case = draw(_linear_case(outputs, objective) if draw(sometimes(10)) else _tree_case(outputs, several))
     case = draw(for_objective(objective, case) if objective else with_gradients(st.just(case)))
     if draw(sometimes(6)):
         case["info"] = case["info"] | draw(st.sampled_from(STORAGE))

@@ -1,4 +1,4 @@
-"""With the examples of the ci profile, the strategies reach each edge and grow real trees."""
+"""Within the examples that five properties get in the ci profile, the strategies reach each edge and grow real trees."""
 
 import json
 
@@ -17,7 +17,7 @@ from refimpl.params import parse_params
 from refimpl.releases import release_of
 
 
-def examples(strategy, count=2 * PROFILES["ci"].examples):
+def examples(strategy, count=5 * PROFILES["ci"].examples):
     found = []
     settings(max_examples=count)(given(strategy)(lambda example: found.append(example)))()
     return found
