@@ -53,6 +53,7 @@ WEIGHTS = {
     "real": lambda rng, n: rng.uniform(0.1, 3, n),
     "wide": lambda rng, n: 10.0 ** rng.uniform(-4, 4, n),
 }
+HESSIANS = [(1, 2), (0.25, 0.1, 0.7), (0, 1, 2), (1e-8, 1e-3, 1, 50)]
 REGULARISATION = {
     "eta": (1, 0.1, 0.731),
     "lambda": (0, 0.37, 5),
@@ -131,11 +132,11 @@ def cases(draw, choices=None, methods=METHODS, rounds=(1, 3), fixed=None, **tabl
 
 
 @st.composite
-def with_gradients(draw, base):
+def with_gradients(draw, base, hessians=HESSIANS):
     """A case of `base` under a custom objective, with hessians that include 0 and very small values."""
     case, rng = draw(base), draw(generators)
     g = -case["info"]["label"].reshape(len(case["x"]), -1)
-    sizes = draw(st.sampled_from([(1, 2), (0.25, 0.1, 0.7), (0, 1, 2), (1e-8, 1e-3, 1, 50)]))
+    sizes = draw(st.sampled_from(hessians))
     return case | {"gradients": np.stack([g, rng.choice(sizes, g.shape)]).astype(f32)}
 
 

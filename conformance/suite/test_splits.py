@@ -56,6 +56,15 @@ def test_children_at_the_least_weight(judge, case):
     replay(judge, case)
 
 
+@rule("split.allowed")
+@effort(0.5)
+@given(
+    case=with_gradients(cases(SHALLOW, rounds=(1, 1), fixed={"min_child_weight": 0}, rows=12), [(0, 0, 1)])
+)
+def test_children_without_hessian(judge, case):
+    replay(judge, case)
+
+
 @rule("split.default-direction")
 @given(case=cases(SHALLOW | BINS | {"min_child_weight": (0,)}, columns=WITH_MISSING, rounds=(1, 2)))
 def test_missing_values(judge, case):

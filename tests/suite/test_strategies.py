@@ -1,4 +1,4 @@
-"""Within the examples that five properties get in the ci profile, the strategies reach each edge and grow real trees."""
+"""In as many examples as five properties get in ci, the strategies reach each edge and grow real trees."""
 
 import json
 
