@@ -48,9 +48,10 @@ class Selection:
                 else "; --categorical makes a column's cells names, and --ignore leaves it out"
             )
             raise InputError(f"{error}{hint}") from None
+        gappy = [place for place in numeric if np.isnan(numbers[place]).any()] if coded else []
         for place, column in coded.items():
             column.cells = texts[place]
-            column.is_missing = self._spelling_of_missing(column, numeric)
+            column.is_missing = self._spelling_of_missing(column, gappy)
             numbers[place] = self.coder.codes(column)
         rows = self._filled_rows(numbers)
         info = {role: np.asarray(texts[place])[rows] for role, place in queries.items()}
@@ -131,12 +132,12 @@ class Selection:
         words, names = self.table.holding_words(places), self.columns.names
         return {at: Column(names[at]) for at in places if at in words or names[at] in self.coder.given}
 
-    def _spelling_of_missing(self, column: Column, numeric: list[int]) -> Callable[[str], bool]:
+    def _spelling_of_missing(self, column: Column, gappy: list[int]) -> Callable[[str], bool]:
         """NA is a name, unless the file's numbers use it for a gap and this column has no empty cell."""
         table = self.table
         if not isinstance(table, TableFile) or not table.is_text or "" in column.cells.categories:
             return lambda word: False
-        return lambda word: table.holds(word, numeric)
+        return lambda word: table.holds(word, gappy)
 
     def _filled_rows(self, numbers: dict[int, Array]) -> Any:
         """Spreadsheets write rows of empty cells. Without a label they cannot have been trained on."""

@@ -39,11 +39,11 @@ CREATE MACRO typed(cell) AS try_cast(coalesce(cell::DOUBLE, 'nan'::DOUBLE) AS FL
 """
 DECIMAL_COMMA, THOUSANDS = r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*", r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*"
 # Numbers however they are dressed, and dates: cells that are not names.
-NUMBER_LIKE = (
-    r"(?i)\s*([-+−(]*[$€£]?[.,]?\d[^\pL]*(e[-+]?\d+)?"
-    r"|[-+]?\d+([.,]\d+\s*|\s+)\pL{1,4}|[-+]?inf(inity)?|true|false)\s*"
+NUMBER_LIKE = re.compile(
+    r"[-+−(]*[$€£]?[.,]?\d[\W\d]*(e[-+]?\d+)?|[-+]?\d+([.,]\d+\s*|\s+)[^\W\d]{1,4}|[-+]?inf(inity)?|true|false",
+    re.IGNORECASE,
 )
-SAMPLE_ROWS = 10_000
+SAMPLE_CELLS = 200_000
 
 
 class NotANumber(InputError):
@@ -100,16 +100,21 @@ class TableFile:
     def holding_words(self, places: Sequence[int]) -> set[int]:
         """Those of `places` in which most cells are words. A few words among numbers are an error instead."""
         untyped = [place for place in places if place not in self._typed]
-        share = "coalesce(avg(regexp_full_match({0}, $number)::INT) FILTER (isnan(word({0})) IS NOT TRUE), 1)"
-        cells = [share.format(self._cell(place)) for place in untyped]
-        shares = self._select(cells, among=SAMPLE_ROWS, number=NUMBER_LIKE) if untyped else []
-        return {place for place, share in zip(untyped, shares, strict=True) if share[0] < 0.5}
+        if not untyped:
+            return set()
+        rows = f"LIMIT {max(100, SAMPLE_CELLS // len(untyped))}"
+        sample = self._select([f"coalesce(trim(c{place}::VARCHAR), '')" for place in untyped], rows)
+        filled = ([cell for cell in column if cell not in MISSING] for column in sample)
+        votes = (sum(-1 if NUMBER_LIKE.fullmatch(cell) else 1 for cell in column) for column in filled)
+        return {place for place, vote in zip(untyped, votes, strict=True) if vote > 0}
 
     def has_codes(self, place: int) -> bool:
         return False
 
     def holds(self, word: str, places: Sequence[int]) -> bool:
-        cells = ", ".join(["NULL", *(f"trim(c{place}::VARCHAR)" for place in places)])
+        if not places:
+            return False
+        cells = ", ".join(f"trim(c{place}::VARCHAR)" for place in places)
         return len(self._select(["1"], f"WHERE list_contains([{cells}], $word) LIMIT 1", word=word)[0]) > 0
 
     def _open(self, expected: Collection[str], encoding: str | None) -> list[str]:
@@ -147,6 +152,8 @@ class TableFile:
         self._database = self._cleanup.enter_context(duckdb.connect(config=SETTINGS))
         self._database.execute("SET allowed_paths = ?", [[str(self._source), self._literal]])
         self._database.execute("SET enable_external_access = false; SET enable_progress_bar = false")
+        # This search takes time quadratic in the number of columns.
+        self._database.execute("SET disabled_optimizers = 'common_subexpressions'")
         self._database.execute(MACROS)
 
     def _parquet_names(self) -> list[str]:
@@ -164,15 +171,14 @@ class TableFile:
     def _cell(self, place: int) -> str:
         return f"c{place}" if self.is_text or place in self._typed else f"c{place}::VARCHAR"
 
-    def _select(self, cells: list[str], rest: str = "", among: int = 0, **values: Any) -> list[Array]:
-        """One array for each expression in `cells`, from all rows or from `among` the first."""
+    def _select(self, cells: list[str], rest: str = "", **values: Any) -> list[Array]:
+        """One array for each expression in `cells`."""
         names = [f"c{place}" for place in range(self._width)]
         table = f"read_parquet($file, hive_partitioning = false) AS t({', '.join(names)})"
         if self._header:
             table = f"""read_csv($file, columns = {dict.fromkeys(names, "VARCHAR")}, auto_detect = false,
                 header = true, skip = {self._header.rows_above}, delim = '{self._header.separator}', quote = '"',
                 escape = '"', compression = 'none', hive_partitioning = false, max_line_size = {HEAD_BYTES})"""
-        table = f"(FROM {table} LIMIT {among})" if among else table
         query = f"SELECT {', '.join(f'{cell} AS r{at}' for at, cell in enumerate(cells))} FROM {table} {rest}"
         try:
             with self._explained():
@@ -182,7 +188,7 @@ class TableFile:
             with self._explained():
                 self._rewrite("utf-8")
                 self._connect()
-            return self._select(cells, rest, among, **values)
+            return self._select(cells, rest, **values)
 
     def _has_decimal_commas(self, places: Sequence[int]) -> bool:
         """Whether some cell has a comma that cannot be one between thousands."""
