@@ -86,7 +86,7 @@ class LinearUpdater:
         if self.params.feature_selector == "shuffle":
             self.order = engine.shuffled(self.order)
         for descent in descents:
-            descent.move_bias()
+            descent.move_bias(guarded=Quirk.LINEAR_BIAS_UNGUARDED not in self.release)
             for feature in self._features(descent, self.order, engine):
                 descent.move(feature)
 
@@ -115,9 +115,9 @@ class _Descent:
         total = ordered_sum(row_weights(data, "a gblinear penalty"))[0] if penalised else 0
         self.l2, self.l1 = f64(f32(params.reg_lambda * total)), f64(f32(params.reg_alpha * total))
 
-    def move_bias(self) -> None:
+    def move_bias(self, guarded: bool) -> None:
         best = -ordered_sum(self.g) / ordered_sum(self.h)
-        if step := f32(self.eta * best if np.isfinite(best) else 0):
+        if step := f32(self.eta * best if np.isfinite(best) or not guarded else 0):
             self.weights[-1] += step
             self.g += self.h * step
 

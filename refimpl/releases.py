@@ -170,6 +170,7 @@ class Quirk(Enum):
         NEWEST,
         "The greedy and thrifty selectors make one update too few each round.",
     )
+    LINEAR_BIAS_UNGUARDED = "3.0.0", "3.0.0", "The bias of gblinear is NaN once the hessians sum to 0."
     LINEAR_FIRST_INTERCEPT = "3.1.0", NEWEST, "gblinear adds the first output's intercept to every output."
     # Files and dumps
     NAN_FILLER = "3.0.0", "3.0.0", "A file holds NaN as the threshold of a categorical split or vector leaf."
