@@ -50,6 +50,11 @@ def sides(results: Results) -> list[str]:
     return names if results.command == "diff" and len(names) == 2 else ["Expected", "Observed"]
 
 
+def sentence(text: str) -> str:
+    """With a capital, unless it starts with a name such as xgboost or max_depth."""
+    return re.sub(r"^(the|an?|no|this|these|some) ", lambda word: word[0].capitalize(), text)
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

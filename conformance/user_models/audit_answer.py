@@ -45,7 +45,8 @@ def audit_answer(found: Audit, trained: UserModel, dataset: Dataset, setup: Setu
     for rule in dict.fromkeys([*found.error_share, *(finding.rule for finding in answer.findings)]):
         cited = [finding.known for finding in answer.findings if finding.rule == rule]
         outcome: Outcome = "new discrepancy" if None in cited else "known discrepancy" if cited else "agrees"
-        answer.checks.append(Check(rule, subject.name, outcome, error_share=found.error_share.get(rule)))
+        share = None if None in cited else found.error_share.get(rule)  # it covers only what passed
+        answer.checks.append(Check(rule, subject.name, outcome, error_share=share))
     answer.checks += [Check(COMPLETE.id, subject.name, "not checked", detail=why) for why in found.unchecked]
     return answer
 
@@ -66,7 +67,11 @@ def _verdict(found: Audit, trained: UserModel, dataset: Dataset, strict: bool) -
     if found.findings:
         first = found.findings[0]
         where = f"At {place(first)}, " if place(first) else "First, "
-        return "differs", f"The model is not what these data and parameters give. {where}{first.summary}."
+        cause = f" Likely cause: {first.cause}." if first.cause else ""
+        return (
+            "differs",
+            f"The model is not what these data and parameters give. {where}{first.summary}.{cause}",
+        )
     if strict and found.defects:
         return "differs", f"The model is affected by {defects}, which --strict counts."
     if found.unchecked:

@@ -12,7 +12,7 @@ from refimpl.param_values import decimal
 from refimpl.params import ALIASES, READERS, canonical, parse_params
 
 STATE = {"name", "specified_updater", "rng_state", "num_trees", "num_feature", "num_target", "ti+", "tj-"}
-NEVER_READ = {"cache_opt", "sketch_ratio", "extmem_single_page", "max_row_perbatch"}
+NEVER_READ = {"updater_seq", "cache_opt", "sketch_ratio", "extmem_single_page", "max_row_perbatch"}
 IN_EVERY_FILE = {"booster", "objective", "num_class", "num_parallel_tree", "multi_strategy"}
 IN_EVERY_FILE |= {"base_score", "boost_from_average"}
 DEEPEST = 8

@@ -29,9 +29,7 @@ def test_a_config_gives_back_the_parameters_of_training(params, tmp_path):
     (tmp_path / "quoted.json").write_text(json.dumps(booster.save_config()), "utf-16")
     for given in (booster, booster.save_config(), tmp_path / "config.json", tmp_path / "quoted.json"):
         found, wanted = vars(parse_params(read_setup(given).params)), vars(parse_params(params))
-        if "base_score" in params:
-            wanted["boost_from_average"] = False
-        assert found == wanted
+        assert found == wanted | {"boost_from_average": "base_score" not in params}
 
 
 def test_a_config_after_loading_is_known_for_what_it_is():
