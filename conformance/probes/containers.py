@@ -54,6 +54,7 @@ CONTAINERS = {
     "csr unsorted": shuffled_csr,
     "csr marker": lambda x: sparse(np.where(np.isnan(x), np.float32(MARKER), x), "csr_matrix"),
     "csc": lambda x: sparse(x, "csc_matrix"),
+    "csc array": lambda x: sparse(x.astype(np.longdouble), "csc_array", np.int64),
     "coo": lambda x: sparse(x, "coo_matrix"),
     "frame": lambda x: frame(x, "float32"),
     "nullable frame": lambda x: frame(x, "Float64"),

@@ -1,5 +1,10 @@
 """Categories in data frames, where a name and not a code says which is which."""
 
+import json
+import os
+import pickle
+import tempfile
+
 import numpy as np
 
 from conformance.probes.journeys import JOURNEYS
@@ -57,11 +62,41 @@ def frame_classes(xgb, levels, labels, routes):
     return seen
 
 
+def regressor(xgb, **settings):
+    return xgb.XGBRegressor(n_estimators=1, n_jobs=1, enable_categorical=True, **PLAIN | settings)
+
+
+def estimated_by_name(xgb, levels, labels, routes):
+    """An estimator's scores of its training frame: directly, from its leaves, and after a file or a pickle."""
+    table = frame_of(levels, levels)
+    model = regressor(xgb).fit(table, labels)
+
+    def from_file():
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_model(os.path.join(folder, "model.json"))
+            again = xgb.XGBRegressor()
+            again.load_model(os.path.join(folder, "model.json"))
+        return again
+
+    def leaf_values(estimator):
+        trees = json.loads(saved(model.get_booster()))["learner"]["gradient_booster"]["model"]["trees"]
+        return np.take(trees[0]["split_conditions"], estimator.apply(table).astype(int))
+
+    calls = {
+        "predict": lambda: model.predict(table),
+        "pickle": lambda: pickle.loads(pickle.dumps(model)).predict(table),
+        "file": lambda: from_file().predict(table),
+        "leaves": lambda: leaf_values(model),
+        "leaves after a file": lambda: leaf_values(from_file()),
+    }
+    return {route: calls[route]() for route in routes}
+
+
 def resumed_by_name(xgb, levels, labels, routes):
     """An estimator's second round on the same rows. Each route lists the levels in its frame's order."""
-    settings, seen = PLAIN | {"eta": 0.5, "n_estimators": 1, "n_jobs": 1, "enable_categorical": True}, {}
+    seen = {}
     for name, order in routes.items():
-        first = xgb.XGBRegressor(**settings).fit(frame_of(levels, levels), labels)
-        second = xgb.XGBRegressor(**settings).fit(frame_of(order, levels), labels, xgb_model=first)
+        first = regressor(xgb, eta=0.5).fit(frame_of(levels, levels), labels)
+        second = regressor(xgb, eta=0.5).fit(frame_of(order, levels), labels, xgb_model=first)
         seen[name] = second.predict(frame_of(levels, levels))
     return seen

@@ -63,7 +63,11 @@ def distributed(xgb, cases):
     from xgboost import dask as xgb_dask
 
     seen = {"one process": [], "two workers": [], "scored by two workers": []}
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         workers = list(client.nthreads())
 

@@ -43,7 +43,7 @@ KINDS: dict[str, dict] = {
     "two targets": {},
     "two targets with margin": {},
     "vector leaves": VECTOR,
-    "linear": {"booster": "gblinear"},
+    "linear": {"booster": "gblinear", "eta": 0.3},
     "linear, two targets": {"booster": "gblinear"},
 }
 TREES = [kind for kind in KINDS if "linear" not in kind]

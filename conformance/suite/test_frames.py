@@ -89,3 +89,16 @@ def test_estimator_resumes_by_name(judge):
         "same order": ["in-place-recoding-dangles"],
     }
     agree(judge, frames.resumed_by_name, case, routes, lambda route: {route: fitted}, known=known)
+
+
+@rule("frame.by-name")
+def test_estimators_keep_their_categories(judge):
+    case = labelled(["a", "b", "c"])
+    known = {route: ["in-place-recoding-dangles"] for route in ("predict", "pickle", "file")}
+    known |= {
+        "leaves": ["apply-refuses-categories"],
+        "leaves after a file": ["estimator-file-forgets-categories"],
+    }
+    agree(
+        judge, frames.estimated_by_name, case, list(known), lambda route: {route: case["labels"]}, known=known
+    )

@@ -71,7 +71,10 @@ def test_thread_count(judge, case):
 @for_every_model(share=0.1)
 def test_calls_between_rounds(judge, case):
     model = model_of(judge, case)
-    known = {"other booster": [is_random(case) and "shared-engine"]}
+    known = {
+        "other booster": [is_random(case) and "shared-engine"],
+        "set verbosity": [is_linear(case) and "set-param-resets-linear-updater"],
+    }
     routes = list(journeys.DISTURBANCES)
     agree(judge, journeys.interrupted, case, routes, lambda route: {f"{route} model": model}, known=known)
 
