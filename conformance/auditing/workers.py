@@ -5,9 +5,12 @@ Each process follows the model up to the end of its own stretch of rounds, and v
 
 import itertools
 import multiprocessing
+import os
+import signal
 import sys
 import time
 from collections.abc import Callable
+from multiprocessing.connection import Connection
 
 import numpy as np
 
@@ -16,8 +19,6 @@ from conformance.auditing.record import Audit
 
 WORTH_SHARING = 0.5  # seconds of work left
 FOLLOWING_COST = 0.25  # of a round that is only followed, as a share of one that is verified
-
-_inherited: list[Follower] = []
 
 
 def follow_in_parallel(
@@ -42,19 +43,35 @@ def follow_in_parallel(
     shares = np.cumsum((1 - FOLLOWING_COST) ** np.arange(workers))
     borders = [1, *(1 + np.round(shares / shares[-1] * (total - 1)).astype(int)).tolist()]
     stretches = [range(start, end) for start, end in itertools.pairwise(borders)]
-    _inherited[:] = [follower]
-    with multiprocessing.get_context("fork").Pool(workers - 1) as pool:
-        earlier = pool.starmap_async(
-            _verify_stretch, [(stretch, faulty_trees) for stretch in stretches[:-1]], 1
-        )
+    context, helpers = multiprocessing.get_context("fork"), []
+    try:
+        for stretch in stretches[:-1]:
+            receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=_verify_stretch, args=(follower, stretch, faulty_trees, sender))
+            process.start()
+            sender.close()
+            helpers.append((process, receiver))
         follower.follow(range(1, total), stretches[-1], faulty_trees, done)
-        for audit in earlier.get():
-            follower.audit.extend(audit)
-    _inherited.clear()
+        for _, receiver in helpers:
+            follower.audit.extend(receiver.recv())
+    except EOFError:
+        follower.audit.unchecked.append(
+            "a process of the audit died, perhaps for want of memory; try one job"
+        )
+    finally:
+        for process, _ in helpers:
+            process.kill()
+            process.join()
 
 
-def _verify_stretch(stretch: range, faulty_trees: int) -> Audit:
-    follower = _inherited[0]
+def _verify_stretch(follower: Follower, stretch: range, faulty_trees: int, results: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and ends this process
+    parent = os.getppid()
+
+    def leave_if_orphaned() -> None:
+        if os.getppid() != parent:
+            os._exit(1)
+
     follower.audit = Audit()
-    follower.follow(range(follower.own.num_rounds, stretch.stop), stretch, faulty_trees, lambda: None)
-    return follower.audit
+    follower.follow(range(1, stretch.stop), stretch, faulty_trees, leave_if_orphaned)
+    results.send(follower.audit)
