@@ -5,13 +5,12 @@ from collections import Counter
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis.configuration import set_hypothesis_home_dir
 
 from conformance.findings import Discrepancy
 from conformance.judge import Judge, NotChecked
-from conformance.locations import CACHE
 from conformance.outputs import replacing
 from conformance.progress import progress_bar
+from conformance.repeatable import make_repeatable
 from conformance.replay import BOTH_REFUSE, IDENTICAL, TIE, WITHIN_BOUNDS, replay
 from conformance.results import Json
 from conformance.subjects import open_subjects
@@ -52,7 +51,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the number of the first configuration")
     parser.add_argument("--out", type=Path, default=Path("reports/sweep"), help="for reproducers")
     options = parser.parse_args()
-    set_hypothesis_home_dir(CACHE / "hypothesis")
+    make_repeatable()
     judges = [Judge(subject, "whole.mixed") for subject in open_subjects("xgboost", options.release)]
     with progress_bar("Replaying") as progress:
         for done, number in enumerate(range(options.first, options.first + options.count), 1):

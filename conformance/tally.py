@@ -142,7 +142,7 @@ def _verdict(
     known = _count(len({finding.known for finding in findings}), "known discrepancy", "known discrepancies")
     rest = f", {unchecked} not fully checked" if unchecked else ""
     rules = _count(len({check.rule for check in checks}), "rule")
-    return "conforms", f"Nothing new in {names}: {rules}{rest}; {known}, {defects} of them defects."
+    return "conforms", f"Nothing new in {names}: {rules}{rest}; {known} ({_count(defects, 'defect')})."
 
 
 def _count(count: int, one: str, many: str | None = None) -> str:

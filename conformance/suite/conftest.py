@@ -5,21 +5,21 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.conjecture import engine
 
 from conformance.findings import Discrepancy
 from conformance.judge import Judge, NotApplicable, NotChecked
 from conformance.ledger import read_accepted
-from conformance.locations import CACHE
 from conformance.profiles import PROFILES
+from conformance.repeatable import make_repeatable
 from conformance.rules import rule_named
 from conformance.subjects import open_subjects
+from conformance.subjects.environments import is_version
 from conformance.subjects.worker import dumps
 from conformance.tally import Record
 from refimpl.errors import InputError
 
-set_hypothesis_home_dir(CACHE / "hypothesis")
+make_repeatable()
 
 
 def pytest_addoption(parser):
@@ -51,7 +51,8 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     targets = list(dict.fromkeys(metafunc.config.getoption("targets") or []))
     if len(targets) > 1:
-        metafunc.parametrize("subject", range(len(targets)), indirect=True, ids=lambda n: f"subject{n + 1}")
+        names = [target if is_version(target) else f"python{n}" for n, target in enumerate(targets, 1)]
+        metafunc.parametrize("subject", range(len(targets)), indirect=True, ids=names)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,10 +1,12 @@
 """In as many examples as five properties get in ci, the strategies reach each edge and grow real trees."""
 
+import importlib
 import json
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from conformance.probes import trees
 from conformance.profiles import PROFILES
@@ -65,6 +67,15 @@ def test_an_edge_is_reached(grown, edge):
 
 def test_most_trees_are_real(grown):
     assert np.mean([len(tree.left) >= 5 for _, tree in grown]) > 0.5
+
+
+def test_examples_do_not_depend_on_the_modules_that_are_loaded(tmp_path, monkeypatch):
+    before = examples(st.integers())
+    (tmp_path / "literals.py").write_text(f"NUMBERS = {list(range(5000, 5300))}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("hypothesis.internal.conjecture.providers.is_local_module_file", lambda path: True)
+    importlib.import_module("literals")
+    assert examples(st.integers()) == before
 
 
 def test_margins_are_extreme_at_times():
