@@ -21,7 +21,7 @@ ESTIMATORS = {
     "classes": ("intercept.classes", SOFTMAX, {}),
     "location": ("intercept.location", ("reg:absoluteerror", "reg:quantileerror", "reg:expectileerror"), {}),
 }
-FIXED = ({"base_score": 0.3}, {"base_score": 1}, {})
+FIXED: tuple[dict[str, float], ...] = ({"base_score": 0.3}, {"base_score": 1}, {})
 
 
 @st.composite
