@@ -33,6 +33,8 @@ def _mathml(latex: str) -> Markup:
     math = convert_to_element(latex, display="block")
     for element in math.iter():
         # The library leaves character references in the text. Its own serialiser would unescape markup too.
-        element.text = element.text and html.unescape(element.text)
+        element.text = element.text and html.unescape(element.text).replace(r"\_", "_")
         element.attrib.pop("href", None)
+        if element.text == "|":  # a bar is a bracket here, but browsers space it as a relation
+            element.attrib |= {"lspace": "0", "rspace": "0"}
     return Markup(tostring(math, encoding="unicode"))

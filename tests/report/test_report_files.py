@@ -11,6 +11,7 @@ from conformance.report import REPORT_FILES, drawn_tree, print_summary, read_res
 from conformance.report.formulas import typeset
 from conformance.report.tree_layout import BOX_WIDTH, lay_out
 from conformance.results import Results
+from conformance.rules import catalogue
 from refimpl.errors import InputError
 from refimpl.model import Tree
 
@@ -93,6 +94,10 @@ def test_the_page_stays_under_5_mb(results_with, tmp_path):
     assert (tmp_path / "index.html").stat().st_size < 5_000_000
     assert "45 more findings are in" in (tmp_path / "index.html").read_text("utf-8")
     assert len(read_results(tmp_path / "results.json").findings) == 120
+
+
+def test_no_formula_is_left_as_latex():
+    assert [rule.id for rule in catalogue().values() if "\\" in "".join(typeset(rule.formula))] == []
 
 
 def test_equations_are_split_only_at_the_top_level():
