@@ -7,20 +7,23 @@ from typing import Any
 import refimpl
 from conformance.probes import Probe
 from conformance.subjects.worker import dumps, loads
+from refimpl.errors import NotModelledError
 from refimpl.releases import Release, release_of
 
 
 class Library:
+    UNSUPPORTED = (
+        AttributeError,
+        NotModelledError,
+    )  # as a subject: the part of xgboost's interface that it lacks
+
     def __init__(self, release: str | Release) -> None:
         self._release = release_of(release)
         self.__name__, self.__version__ = "reference", str(self._release)
 
-    def build_info(self) -> dict[str, Any]:
-        return {}
-
     def __getattr__(self, name: str) -> Any:
         if not hasattr(refimpl, name):
-            raise NotImplementedError(f"the reference has no {name}")
+            raise AttributeError(f"the reference has no {name}")
         member = getattr(refimpl, name)
         return functools.partial(member, release=self._release) if _takes_release(member) else member
 
