@@ -11,6 +11,7 @@ from refimpl.arrays import Array, f32, f64
 from refimpl.elementary import ordered_sum
 from refimpl.errors import InputError
 from refimpl.features import Features
+from refimpl.introsort import STABLE_BELOW, introsort_order
 from refimpl.objectives.base import row_weights
 from refimpl.params import Params
 from refimpl.random import Engine
@@ -23,7 +24,6 @@ SELECTORS = {
     "shotgun": ("cyclic", "shuffle"),
     "coord_descent": ("cyclic", "shuffle", "random", "greedy", "thrifty"),
 }
-STABLE_SORT_LIMIT = 16  # libstdc++'s sort keeps ties in order up to this many items
 
 
 def _columns(features: Features) -> list[tuple[Any, Array]]:
@@ -67,7 +67,7 @@ class LinearUpdater:
             raise InputError(f"feature_selector: {params.feature_selector} needs the coord_descent updater")
         self.order: Array | None = None  # `shuffle` goes on from the last round's
         self.previous: Array | None = None
-        self.order_is_arbitrary = False  # `thrifty` met a tie that the C++ library may break either way
+        self.order_is_arbitrary = False  # `thrifty` met a tie that another C++ library may break otherwise
 
     @np.errstate(all="ignore")
     def update(self, weights: Array, data: DMatrix, g: Array, h: Array, engine: Engine) -> None:
@@ -99,8 +99,8 @@ class LinearUpdater:
             yield from (int(descent.step_sizes().argmax()) for _ in range(picks))
         elif selector == "thrifty":
             sizes = descent.step_sizes()
-            self.order_is_arbitrary |= count > max(STABLE_SORT_LIMIT, len(np.unique(sizes)))
-            yield from np.argsort(-sizes, kind="stable")[:picks]
+            self.order_is_arbitrary |= count > max(STABLE_BELOW - 1, len(np.unique(sizes)))
+            yield from introsort_order(-sizes)[:picks]
         else:
             yield from order
 

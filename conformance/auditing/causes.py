@@ -68,7 +68,7 @@ def _leaves_cause(by_rule: dict[str, list[Finding]], trace: Retrace) -> str | No
         "reg_alpha": np.abs(G) - np.abs(w) * (H + params.reg_lambda),
     }
     for name, fits in estimates.items() if len(wrong) > 1 else ():
-        fit: Any = np.median(fits[np.isin(leaves, list(wrong))])
+        fit: Any = np.median(fits[[leaf in wrong for leaf in leaves]])
         other = replace(formula, params=replace(params, **{name: fit}))
         refitted = other.optimum(sums) * other.params.eta / params.eta
         if np.abs(refitted - w).max() < AGREEMENT * np.abs(expected - w).max():

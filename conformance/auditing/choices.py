@@ -133,6 +133,9 @@ class Choices:
         if route.is_full:
             return
         leaves = route.searched[tree.left[route.searched] < 0]
+        if route.task.method != "exact":
+            refused = self.trace.nodes.has_empty_child(leaves) & (self.best[leaves] > 0)
+            leaves = leaves[~(refused | (refused.any() and params.grow_policy == "lossguide"))]
         # `exact` makes every split that gains, and leaves a trace of those that it prunes.
         untried = (route.task.method == "exact") & ~np.isin(leaves, self.pruned)
         needed = np.maximum(np.where(untried, 0, params.gamma), EPSILON)
@@ -154,6 +157,7 @@ class Choices:
         ids = np.arange(len(tree.left), dtype=float)
         low, high = self.best - self.best_bound, self.own + self.own_bound
         waiting = route.searched[low[route.searched] > max(params.gamma, EPSILON)]
+        waiting = waiting[~self.trace.nodes.has_empty_child(waiting)]
         if params.grow_policy == "depthwise":
             low = high = -ids
         turn = np.where(tree.left >= 0, tree.left // 2, len(made))

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 FEATURES = 28
-ONLY_PARAMETERS = {
+ONLY_PARAMETERS: dict[str, dict[str, Any]] = {
     "plain": {},
     "exact": {"tree_method": "exact"},
     "approx": {"tree_method": "approx"},
@@ -64,5 +64,5 @@ def workload(shape: str, rows: int) -> Workload:
             info = {"label_lower_bound": time, "label_upper_bound": np.where(censored, np.inf, time)}
             params["objective"] = "survival:aft"
         case _ if shape != "1,000 columns":
-            params |= ONLY_PARAMETERS[shape]  # type: ignore[arg-type]
+            params |= ONLY_PARAMETERS[shape]
     return Workload(X, info, params)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from refimpl.arrays import Array, f32, f64
+from refimpl.introsort import introsort_order
 from refimpl.objectives.base import require
 from refimpl.objectives.segments import Segments
 
@@ -54,7 +55,7 @@ def _descents(p: Array, groups: Segments) -> Array:
 
 def median_significance(y: Array, p: Array, w: Array, share: np.float32) -> float:
     """Of the top `share` of the rows; with none or all of them, of the best threshold."""
-    order, taken = np.argsort(-p, kind="stable"), int(share * f32(len(p))) or len(p)
+    order, taken = introsort_order(-p), int(share * f32(len(p))) or len(p)
     signal, background = (np.cumsum((w * side)[order][:-1], dtype=f64) for side in (y > 0.5, y <= 0.5))
     background += 10
     values = np.sqrt(2 * ((signal + background) * np.log(1 + signal / background) - signal))

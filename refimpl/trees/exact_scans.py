@@ -30,7 +30,8 @@ class SortedColumns:
         self.starts = np.append(0, np.cumsum(self.sizes))
         self.varies = np.array([len(column) > 0 and column[0] != column[-1] for column in values])
         self.rows, self.values = np.concatenate(rows), np.concatenate(values)
-        self._pairs = self._sorted_pairs = np.zeros(0)
+        self._pairs: Array | None = None
+        self._sorted_pairs: Array
 
     def column(self, feature: int) -> tuple[Array, Array]:
         span = slice(self.starts[feature], self.starts[feature + 1])

@@ -101,8 +101,10 @@ def _grow_binned(task: Task, histograms: Histograms, rows: dict[int, Array]) -> 
     while True:
         if len(ids):
             search(nodes, binned_scans(nodes, ids, task.allowed(nodes, ids), bins, built))
-        for node, histogram in zip(ids.tolist(), built, strict=False):
-            if nodes.gain[node] > EPSILON and nodes.gain[node] >= params.gamma:
+        worthwhile = (nodes.gain[ids] > EPSILON) & (nodes.gain[ids] >= params.gamma)
+        worthwhile &= by_gain | ~nodes.has_empty_child(ids)
+        for node, histogram, waits in zip(ids.tolist(), built, worthwhile, strict=False):
+            if waits:
                 priority = -nodes.gain[node] if by_gain else nodes.depth[node]
                 heapq.heappush(queue, (float(priority), node, histogram))
         batch: list[tuple[float, int, Array]] = []
@@ -110,10 +112,10 @@ def _grow_binned(task: Task, histograms: Histograms, rows: dict[int, Array]) -> 
             if batch and queue[0][0] != batch[0][0]:
                 break
             batch.append(heapq.heappop(queue))
-        if not batch:
+        parents = np.array([node for _, node, _ in batch], np.intp)
+        if not batch or nodes.has_empty_child(parents).any():  # `lossguide` ends at a split that it refuses
             return nodes
         spare_leaves -= len(batch)
-        parents = np.array([node for _, node, _ in batch])
         parts = task.divide(nodes, parents, rows)
         ids = nodes.split(parents)
         rows.update(zip(ids.tolist(), parts, strict=True))

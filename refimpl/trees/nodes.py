@@ -45,6 +45,10 @@ class Nodes:
                 row[:] = np.isin(np.arange(len(row)), list(features))
         return allowed
 
+    def has_empty_child(self, ids: Array) -> Array:
+        """Such a split wins only under Quirk.EMPTY_CHILD_ALLOWED, and then only `exact` makes it."""
+        return ~(self.left_sums[ids].imag.any(axis=1) & self.right_sums[ids].imag.any(axis=1))
+
     def split(self, ids: Array, left: Array | None = None) -> Array:
         """Apply the splits held at `ids`. Returns the children, each left one before its sibling."""
         left = self.count + 2 * np.arange(len(ids)) if left is None else left

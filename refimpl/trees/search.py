@@ -123,6 +123,6 @@ def _ceiling(
             square /= cover + penalty if penalty and outputs == 1 else np.maximum(cover + penalty, TINY)
             terms.append(square)
     np.add(terms[0], sum(terms[2:], terms[1]), out=out)
-    lighter = np.minimum(*covers, out=covers[0])
+    lighter = np.minimum(covers[0], covers[1], out=covers[0])
     forbidden = (lighter / outputs if outputs > 1 else lighter) < least
     np.putmask(out, forbidden if offered is None else forbidden | ~offered, -1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refimpl.arrays import Array, f32
-from refimpl.trees.introsort import introsort_order
+from refimpl.introsort import introsort_order
 
 
 class Summary(NamedTuple):

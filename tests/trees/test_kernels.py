@@ -8,13 +8,13 @@ import pytest
 import scipy.sparse
 
 from refimpl import DMatrix
+from refimpl.introsort import introsort_order
 from refimpl.params import parse_params
 from refimpl.random import Engine
 from refimpl.releases import release_of
 from refimpl.trees.bins import Bins
 from refimpl.trees.cuts import sorted_cuts, streamed_cuts
 from refimpl.trees.histogram import Histograms, paired
-from refimpl.trees.introsort import introsort_order
 from refimpl.trees.sampling import sample_rows
 from refimpl.trees.summary import merged, pruned, pruned_around_heavy, summarise
 
