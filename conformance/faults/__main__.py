@@ -5,8 +5,6 @@ import argparse
 from conformance.faults.parameters import hunt
 from conformance.faults.skewed import faults
 
-TESTS = ["tests/objectives", "tests/trees", "conformance/suite"]
-
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m conformance.faults", description=__doc__)
@@ -19,8 +17,8 @@ def main() -> int:
     add("--sample", type=int, default=300, metavar="N", help="how many mutants to draw (default: 300)")
     add("--seed", type=int, default=0, metavar="N", help="for that draw")
     add("--mutant", nargs="+", default=[], metavar="NAME", help="only these mutants, files or functions")
-    add("--tests", nargs="+", default=TESTS, metavar="PATH", help="the tests that hunt for the mutants")
-    add("--seconds", type=float, default=10, help="of tests for each mutant (default: 10)")
+    add("--tests", nargs="+", default=[], metavar="PATH", help="only these tests hunt for the mutants")
+    add("--seconds", type=float, default=4, help="of tests for a mutant in each stage (default: 4)")
     options = parser.parse_args()
     statuses = []
     if options.kind != "reference":

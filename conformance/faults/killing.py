@@ -13,7 +13,8 @@ import resource
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -28,33 +29,69 @@ from conformance.locations import PACKAGE
 COPIED = ("refimpl", "conformance", "fixtures", "tests", "docs", "pyproject.toml")
 LOADED = ("hypothesis.strategies", "pandas", "scipy.sparse", "scipy.stats", "mpmath", "sympy", "xgboost")
 OPTIONS = ("-c", "pyproject.toml", "-q", "--assert=plain", "--tb=no", "-p", "no:cacheprovider")
+STAGES = [
+    (["tests/suite/test_catalogue.py", "tests/objectives", "tests/trees", "tests/models"], []),
+    (["conformance/suite"], []),
+    (["conformance/suite/test_ledger.py"], ["--release=3.0.0", "--release=3.1.3", "--release=3.3.0"]),
+]
 IMPORT = ""  # the context of the lines that run before any test
 TARGET = 0.95
 MOST_MEMORY = 4 * 2**30
 
 
+@dataclass
+class Stage:
+    """One run of pytest, and what its survey found."""
+
+    paths: Sequence[str]
+    options: Sequence[str] = ()
+    seconds: dict[str, float] = field(default_factory=dict)  # of each test that passes
+    reached: dict[str, dict[int, list[str]]] = field(default_factory=dict)  # file -> line -> tests
+
+    def surveyed(self) -> tuple[Any, Any]:
+        tracer = coverage.Coverage(data_file=None, include="refimpl/*", config_file=False)
+        survey = Survey(tracer)
+        with tracer.collect():
+            pytest.main([*OPTIONS, *self.options, *self.paths], [survey])
+        data = tracer.get_data()
+        return survey.seconds, {os.path.relpath(f): data.contexts_by_lineno(f) for f in data.measured_files()}
+
+    def reaching(self, mutant: Mutant) -> set[str]:
+        """The tests of its statement. For one that runs on import: those of its function, or else all."""
+
+        def through(lines: range) -> set[str]:
+            return {test for line in lines for test in self.reached.get(mutant.file, {}).get(line, ())}
+
+        tests = through(mutant.statement)
+        if IMPORT in tests:
+            tests = through(mutant.function) - {IMPORT} or set(self.seconds)
+        return tests & self.seconds.keys()
+
+    def fastest(self, tests: Iterable[str], budget: float) -> list[str]:
+        ordered = sorted(tests, key=self.seconds.__getitem__)
+        within = sum(total <= budget for total in accumulate(self.seconds[test] for test in ordered))
+        return ordered[: max(within, 1)]
+
+    def passes(self, tests: Sequence[str]) -> bool:
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+        files = sorted({test.partition("::")[0] for test in tests})
+        return not tests or pytest.main([*OPTIONS, *self.options, "-x", *files], [Selection(tests)]) == 0
+
+
 class Survey:
-    """A pytest plug-in: how long each passing test takes, and the lines of the reference that it reaches."""
+    """A pytest plug-in that times the passing tests, and tells the tracer which one is running."""
 
-    def __init__(self) -> None:
+    def __init__(self, tracer: coverage.Coverage) -> None:
+        self.tracer = tracer
         self.seconds: dict[str, float] = {}
-        self.tracer = coverage.Coverage(data_file=None, include="refimpl/*", config_file=False)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
         engine.MAX_SHRINKING_SECONDS = 0
-        self.tracer.switch_context(item.nodeid)
-        return (yield)
+        self.tracer.switch_context(nodeid)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and (report.passed or hasattr(report, "wasxfail")):
             self.seconds[report.nodeid] = report.duration
-
-    def run(self, tests: Sequence[str]) -> tuple[dict[str, float], dict[str, dict[int, list[str]]]]:
-        with self.tracer.collect():
-            pytest.main([*OPTIONS, *tests], [self])
-        data = self.tracer.get_data()
-        return self.seconds, {os.path.relpath(f): data.contexts_by_lineno(f) for f in data.measured_files()}
 
 
 class Selection:
@@ -68,11 +105,6 @@ class Selection:
         engine.MAX_SHRINKING_SECONDS = 0
         by_id = {item.nodeid: item for item in items}
         items[:] = [by_id[test] for test in self.tests if test in by_id]
-
-    def passes(self) -> bool:
-        resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
-        files = sorted({test.partition("::")[0] for test in self.tests})
-        return pytest.main([*OPTIONS, "-x", *files], [self]) == pytest.ExitCode.OK
 
 
 def forked(work: Callable[[], Any], time_limit: float | None = None) -> Any:
@@ -101,25 +133,12 @@ def forked(work: Callable[[], Any], time_limit: float | None = None) -> Any:
         process.join()
 
 
-def reaching(mutant: Mutant, seconds: dict[str, float], reached: dict[int, list[str]]) -> list[str]:
-    """The tests of its statement. For one that runs on import: those of its function, or else all."""
-
-    def through(lines: range) -> set[str]:
-        return {test for line in lines for test in reached.get(line, ())}
-
-    tests = through(mutant.statement)
-    if IMPORT in tests:
-        tests = through(mutant.function) - {IMPORT} or set(seconds)
-    return sorted(tests & seconds.keys(), key=seconds.__getitem__)
-
-
-def survives(mutant: Mutant, tests: Sequence[str], time_limit: float) -> bool:
-    """The tool's own tests come first, since they need no subject."""
+def survives(mutant: Mutant, stages: Sequence[Stage], budget: float) -> bool:
     path = Path(mutant.file)
-    stages = [[test for test in tests if test.startswith("tests/") == own] for own in (True, False)]
+    plan = [(stage, stage.fastest(stage.reaching(mutant), budget)) for stage in stages]
     try:
         _replace(path, mutant.source())
-        return bool(forked(lambda: all(Selection(stage).passes() for stage in stages if stage), time_limit))
+        return bool(forked(lambda: all(stage.passes(tests) for stage, tests in plan), 120 + 15 * budget))
     finally:
         _replace(path, mutant.module.code)
 
@@ -131,7 +150,8 @@ def _replace(path: Path, source: str) -> None:
 
 
 def kill(tests: Sequence[str], names: Sequence[str], sample: int, seed: int, budget: float) -> int:
-    """The exit status: 1 if too many survive. A mutant's tests take `budget` seconds at most."""
+    """The exit status: 1 if too many survive. A mutant gets `budget` seconds of tests in each stage."""
+    stages = [Stage(tests)] if tests else [Stage(paths, options) for paths, options in STAGES]
     with tempfile.TemporaryDirectory() as copy, contextlib.chdir(copy):
         for source in (PACKAGE.parent / name for name in COPIED):
             (shutil.copytree if source.is_dir() else shutil.copy)(source, source.name)
@@ -139,19 +159,20 @@ def kill(tests: Sequence[str], names: Sequence[str], sample: int, seed: int, bud
             importlib.import_module(library)
         every = mutants_of(Path(), "refimpl")
         chosen = [each for each in every if not names or any(map(each.is_under, names))]
-        chosen = random.Random(seed).sample(chosen, min(sample, len(chosen)))
-        seconds, reached = forked(lambda: Survey().run(tests))
-        print(f"{len(seconds)} tests pass on the reference as it is.", flush=True)
-        unchanged = sorted(seconds, key=seconds.__getitem__)[:50]
-        if not (chosen and unchanged and forked(Selection(unchanged).passes)):
-            raise SystemExit("There is no such mutant, or the tests fail without one.")
+        chosen = random.Random(seed).sample(chosen, max(0, min(sample, len(chosen))))
+        if not chosen:
+            raise SystemExit("No mutant is selected.")
+        for stage in stages:
+            stage.seconds, stage.reached = forked(stage.surveyed)
+            print(f"{len(stage.seconds)} tests pass in {' '.join(stage.paths)}", file=sys.stderr)
+        if not forked(lambda: all(s.seconds and s.passes(s.fastest(s.seconds, budget)) for s in stages)):
+            raise SystemExit("The tests do not pass without a mutant, so no kill would mean anything.")
         killed = 0
-        for mutant in chosen:
-            ordered = reaching(mutant, seconds, reached.get(mutant.file, {}))
-            within = sum(total <= budget for total in accumulate(seconds[test] for test in ordered))
-            if survives(mutant, ordered[: max(within, 1)], 60 + 5 * budget):
+        for number, mutant in enumerate(chosen, 1):
+            if survives(mutant, stages, budget):
+                count = sum(len(stage.reaching(mutant)) for stage in stages)
                 print(
-                    f"{mutant.name} survives {within} of {len(ordered)} tests\n{mutant.change()}", flush=True
+                    f"{number}. {mutant.name} survives; {count} tests reach it\n{mutant.change()}", flush=True
                 )
             else:
                 killed += 1
