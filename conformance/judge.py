@@ -14,7 +14,7 @@ from conformance.results import Claim, Finding, Json, Parameter
 from conformance.subjects import Crashed, Refused, Subject, Unsupported
 from conformance.subjects.reference import run_reference
 from refimpl.errors import InputError, NotModelledError
-from refimpl.releases import Release, release_of
+from refimpl.releases import Quirk, Release, release_of
 
 REFUSAL = "refused"  # the only observation of a probe that ended in an error
 
@@ -146,10 +146,7 @@ class Judge:
         probe, inputs = probe_named(entry.probe), entry.inputs
         within = steps_of_largest(entry.steps) if entry.steps else None
         if entry.quirk:
-            observed = self.compare(probe, inputs, within, may_refuse=True)
-            if entry.quirk in self.release:
-                intended = self.reference(probe, inputs, True, self.release.toggled(entry.quirk))
-                self.settle(self.discrepancy(probe, inputs, intended, observed, within), entry.id)
+            self._verify_quirk(entry, entry.quirk, probe, within)
         elif (
             self.subject.implementation != "xgboost" or self.release.version < release_of(entry.since).version
         ):
@@ -162,6 +159,17 @@ class Judge:
             raise Discrepancy(
                 self.rule, f"the ledger entry {entry.id} is stale: its input no longer shows it"
             )
+
+    def _verify_quirk(self, entry: Entry, quirk: Quirk, probe: Probe, within: Within) -> None:
+        inputs = entry.inputs
+        modelled, observed = self.reference(probe, inputs, True), self.observe(probe, inputs, True)
+        shown = None
+        if quirk in self.release:
+            intended = self.reference(probe, inputs, True, self.release.toggled(quirk))
+            if not (shown := self.discrepancy(probe, inputs, intended, observed, within)):
+                return
+        self.settle(self.discrepancy(probe, inputs, modelled, observed, within))
+        self.settle(shown, entry.id)
 
     def _observe_or_excuse(
         self, probe: Probe, inputs: Json, known: str | None, may_refuse: bool = False

@@ -44,6 +44,7 @@ def check(tmp_path):
         out = tmp_path / "out"
         command = [*COMMAND, "check", "--jobs=1", f"--out={out}", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        print(done.stdout, done.stderr)
         results = json.loads((out / "results.json").read_text()) if out.exists() else {}
         return SimpleNamespace(status=done.returncode, error=done.stderr, **results)
 
