@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from conformance.report.wording import counted, described, printable, sides, tallies, unchecked
+from conformance.report.wording import counted, described, printable, sides, tallies, unchecked, verdict_word
 from conformance.results import Results
 
 _STYLES = {"conforms": "bold green", "differs": "bold red", "undecided": "bold yellow"}
@@ -12,7 +12,7 @@ _MOST_ITEMS = 5
 
 def print_summary(results: Results) -> None:
     console = Console(soft_wrap=True)
-    verdict = Text(results.verdict.capitalize() + ". ", _STYLES[results.verdict])
+    verdict = Text(verdict_word(results) + ". ", _STYLES[results.verdict])
     console.print(Text.assemble(verdict, printable(results.headline)))
     for line in _lines(results):
         console.print(Text(printable(line)))

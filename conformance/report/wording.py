@@ -50,6 +50,12 @@ def sides(results: Results) -> list[str]:
     return names if results.command == "diff" and len(names) == 2 else ["Expected", "Observed"]
 
 
+def verdict_word(results: Results) -> str:
+    return (
+        "Same" if (results.command, results.verdict) == ("diff", "conforms") else results.verdict.capitalize()
+    )
+
+
 def sentence(text: str) -> str:
     """With a capital, unless it starts with a name such as xgboost or max_depth."""
     return re.sub(r"^(the|an?|no|this|these|some) ", lambda word: word[0].capitalize(), text)

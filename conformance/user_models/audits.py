@@ -11,7 +11,7 @@ from conformance.user_models.answer import Answer
 from conformance.user_models.audit_answer import audit_answer
 from conformance.user_models.datasets import read_dataset
 from conformance.user_models.models import open_model
-from conformance.user_models.parameters import LOST, Setup, completed, read_setup
+from conformance.user_models.parameters import LINEAR_LOST, LOST, Setup, completed, read_setup
 from conformance.user_models.request import Request
 from refimpl.arrays import Array
 from refimpl.boosting import CustomGradient
@@ -46,10 +46,14 @@ def audit(
     source = trained.live if params is None else params
     setup = Setup({}, after_loading=True) if source is None else read_setup(source)
     raw = completed(setup, trained.model)
-    parse_params(raw, trained.model.feature_names)  # a mistake here should not wait for a large table
+    on_gpu = str(raw.get("device")).startswith(("cuda", "gpu")) or raw.get("tree_method") == "gpu_hist"
+    if not on_gpu:
+        parse_params(raw, trained.model.feature_names)  # a mistake here should not wait for a large table
     dataset = read_dataset(X, Request.for_training(y, setup, raw, reading), trained, training=True)
     if setup.after_loading:
         found = Audit(unchecked=[f"the training parameters are missing: {LOST}"])
+    elif on_gpu:
+        found = Audit(unchecked=["a GPU finds cut points of its own, and the model file does not hold them"])
     else:
         custom, cores = _custom(obj, setup, dataset.matrix), workers or os.cpu_count() or 1
         options: dict[str, Any] = {"custom": custom, "workers": cores, "progress": progress}
@@ -59,6 +63,8 @@ def audit(
             )
         except NotModelledError as error:
             found = Audit(unchecked=[str(error)])
+        if found.findings and setup.may_lack_linear_params:
+            found = Audit(unchecked=[LINEAR_LOST])
         found.findings += _missing_rounds(setup, trained.model)
     answer = audit_answer(found, trained, dataset, setup, strict)
     used = None if setup.after_loading else raw

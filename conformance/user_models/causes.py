@@ -39,10 +39,10 @@ class Search:
         unexplained, agreed = [], self.rounds
         for ours, real in ((start, old), (target, new)):
             if gap := ours.difference(real, self._slack(real)):
-                summary = (
-                    f"The reference does not give the result of xgboost {real.release} from {gap.place} on."
+                summary = f"The reference and xgboost {real.release} part at {gap.place}."
+                unexplained.append(
+                    Cause(None, f"{summary} No quirk accounts for what differs from there on.")
                 )
-                unexplained.append(Cause(None, f"{summary} No quirk accounts for what differs after that."))
                 agreed = min(agreed, _rounds_before(gap, real.model))
         if agreed < 0:
             return unexplained

@@ -59,6 +59,8 @@ def _entries(section: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
 
 def _exactly(name: str, text: Any) -> Any:
     """A config prints the float32 in use. xgboost's reader can miss it by a step, unless given every digit."""
+    if name == "base_score" and len(values := set(str(text).strip("[]").split(","))) == 1:
+        return values.pop()  # a config repeats it for each output, and the first releases take no list
     try:
         is_float32 = isinstance(READERS[ALIASES.get(name, name)](text), np.float32)
     except (KeyError, TypeError, ValueError):

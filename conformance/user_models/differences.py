@@ -65,7 +65,9 @@ class Trained:
         """Numbers must be equal, or within the share `slack` of the largest of their kind."""
         if self.model is None or other.model is None:
             return (
-                None if self.model is other.model else Difference("model.shape", "whether it trains at all")
+                None
+                if self.model is other.model
+                else Difference("model.shape", "the acceptance of the set-up")
             )
         if found := _in_models(self.model, other.model, slack):
             return found

@@ -14,7 +14,7 @@ from conformance.user_models.models import is_wrapper
 from refimpl.errors import InputError
 from refimpl.model import Model
 from refimpl.objectives import saved_params
-from refimpl.params import canonical
+from refimpl.params import canonical, parse_params
 
 # Arguments of the scikit-learn wrappers and of train(), which the booster never sees.
 ROUNDS = ("n_estimators", "num_boost_round", "num_round")
@@ -23,6 +23,11 @@ OTHERS = ("early_stopping_rounds", "callbacks", "importance_type", "use_label_en
 LOST = (
     "a model file omits most training parameters, and save_config() after loading one reports defaults "
     "for them; give the parameters that trained the model"
+)
+LINEAR_PARAMS = {"eta", "reg_lambda", "reg_alpha", "feature_selector", "top_k"}
+LINEAR_LOST = (
+    "the gblinear booster that xgboost.train returns reports defaults for eta, lambda, alpha, "
+    "feature_selector and top_k; give the parameters that trained the model"
 )
 
 
@@ -39,6 +44,13 @@ class Setup:
     from_config: bool = False
     only_defaults: bool = False  # a config with defaults for all that a model file omits
     after_loading: bool = False  # the config of a booster that was loaded from a file, and has lost them
+
+    @property
+    def may_lack_linear_params(self) -> bool:
+        if not self.from_config or self.params.get("booster") != "gblinear":
+            return False
+        others = {name: value for name, value in self.params.items() if name not in LINEAR_PARAMS}
+        return parse_params(self.params) == parse_params(others)
 
 
 def read_setup(given: Any) -> Setup:
@@ -85,7 +97,8 @@ def _from_wrapper(wrapper: Any) -> Setup:
         return replace(_from_mapping(wrapper.get_params() | wrapper.get_xgb_params()), rounds=rounds)
     trained = read_setup(wrapper.get_booster())  # only the booster knows what fit() made of the parameters
     own = _from_mapping(wrapper.get_params())
-    return replace(own, params=trained.params, rounds=rounds, after_loading=trained.after_loading)
+    params = trained.params | {name: own.params[name] for name in LINEAR_PARAMS & set(own.params)}
+    return replace(own, params=params, rounds=rounds, after_loading=trained.after_loading)
 
 
 def _from_config(learner: Any) -> Setup:

@@ -62,8 +62,6 @@ def _for_xgboost(params: Json, feature_names: list[str] | None) -> Json:
         "eval_metric": list(parsed.eval_metric),
         "updater": ",".join(parsed.updater),
     }
-    if parsed.base_score and len(set(parsed.base_score)) == 1 and str(params["base_score"])[0] in "[(":
-        lists["base_score"] = str(parsed.base_score[0])  # the first releases take no list
     return {name: lists.get(name, value) for name, value in params.items()}
 
 

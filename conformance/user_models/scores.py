@@ -1,5 +1,6 @@
 """What does this model predict?"""
 
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any, TextIO
@@ -98,7 +99,12 @@ class Scoring:
         if asked is not None and (not 0 < asked <= held or (self.model.linear is not None and asked != held)):
             allowed = f"from 1 to {held}" if self.model.linear is None else f"{held} for this linear model"
             raise InputError(f"rounds: must be {allowed}, not {asked}")
-        if asked is None and best.isdecimal() and int(best) + 1 < held and self.model.linear is None:
+        if (
+            asked is None
+            and re.fullmatch("[0-9]{1,9}", best)
+            and int(best) + 1 < held
+            and self.model.linear is None
+        ):
             if as_wrapper:
                 return int(best) + 1
             self.notes.append(

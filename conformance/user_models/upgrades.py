@@ -16,7 +16,7 @@ from conformance.user_models.causes import Search
 from conformance.user_models.cross_loading import cross_load
 from conformance.user_models.datasets import read_dataset
 from conformance.user_models.differences import Difference, change_by_row
-from conformance.user_models.parameters import LOST, Setup, read_setup
+from conformance.user_models.parameters import LINEAR_LOST, LOST, Setup, read_setup
 from conformance.user_models.real_releases import Side, train_side
 from conformance.user_models.request import Request
 from refimpl.data import DMatrix
@@ -74,9 +74,10 @@ def diff(
 
 
 def _rounds(asked: int | None, setup: Setup, given: Any) -> int:
-    if setup.custom or setup.after_loading:
-        why = "a custom objective cannot be sent to another process" if setup.custom else LOST
-        raise InputError(f"params: {why}")
+    if setup.custom:
+        raise InputError("params: a custom objective cannot be sent to another process")
+    if setup.after_loading or setup.may_lack_linear_params:
+        raise InputError(f"params: {LOST if setup.after_loading else LINEAR_LOST}")
     held = given.num_boosted_rounds() if hasattr(given, "num_boosted_rounds") else setup.rounds
     rounds = held if asked is None else asked
     if rounds is None or rounds < 1:
@@ -125,7 +126,7 @@ def _verdict(answer: Answer, strict: bool) -> tuple[Verdict, str]:
     if answer.causes:
         return "differs", f"{pair} train different models. {_drift_in_words(drift)}"
     counts = [each for each in answer.findings if not each.known or (strict and each.kind == "defect")]
-    caveat = f" But {(counts or answer.findings)[0].summary}" if answer.findings else ""
+    caveat = f" However, {(counts or answer.findings)[0].summary}" if answer.findings else ""
     loads_old_model = answer.checks[-1]
     if not counts and loads_old_model.outcome in ("refused", "crashed"):
         return (

@@ -118,3 +118,13 @@ def test_a_custom_objective_must_be_given():
     booster = xgboost.train({"max_depth": 2}, xgboost.DMatrix(X, Y), 2, obj=obj)
     assert conformance.audit(booster, X, Y, obj=obj).ok
     assert conformance.audit(booster, X, Y).verdict == "undecided"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_a_config_or_a_file_cannot_tell_is_undecided():
+    params = {"booster": "gblinear", "updater": "coord_descent", "feature_selector": "greedy", "top_k": 1}
+    booster = xgboost.train(params, xgboost.DMatrix(X, Y), 2)
+    assert conformance.audit(booster, X, Y, params=params).ok
+    assert conformance.audit(booster, X, Y).verdict == "undecided"
+    assert conformance.audit(xgboost.XGBRegressor(n_estimators=2, reg_alpha=0.1, **params).fit(X, Y), X, Y).ok
+    assert conformance.audit(booster, X, Y, params=params | {"device": "cuda"}).verdict == "undecided"
