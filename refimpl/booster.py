@@ -185,14 +185,6 @@ class Booster(BoosterState):
         return self.model.num_feature
 
     @property
-    def feature_names(self) -> list[str] | None:
-        return self.model.feature_names
-
-    @property
-    def feature_types(self) -> list[str] | None:
-        return self.model.feature_types
-
-    @property
     def best_iteration(self) -> int:
         return int(self._left_by_early_stopping("best_iteration"))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from refimpl.arrays import f32
 from refimpl.boosting import Trainer
-from refimpl.data import DMatrix
+from refimpl.data import DMatrix, feature_texts
 from refimpl.errors import InputError
 from refimpl.model import Model
 from refimpl.model_file import encoded, model_document, read_model, write_file
@@ -51,8 +51,7 @@ class BoosterState:
             self.release = self.release if self._release_given else model_file.release
             self._given, self._model = dict(model_file._given), deepcopy(model_file._model)
             self._example = self._example or model_file._example
-            engine = model_file._engine
-            self._engine = engine if engine is _THREAD.engine else deepcopy(engine)
+            self._engine = deepcopy(model_file._engine)
         elif model_file is not None:
             self.load_model(model_file)
         self.set_param(params or {})
@@ -63,11 +62,15 @@ class BoosterState:
         if self._trainer is None:
             described = self._model or self._example
             params = parse_params(self._given, described.feature_names if described else None)
-            if self._engine is None:
-                self._engine = _THREAD.engine if Quirk.SHARED_ENGINE in self.release else Engine(0)
+            is_seeded = self._engine is not None
+            self._engine = self._current_engine()
+            if not is_seeded:
                 self._engine.seed(params.seed)
             self._trainer = Trainer(params, self.release, self._model, self._engine)
         return self._trainer
+
+    def _current_engine(self) -> Engine:
+        return _THREAD.engine if Quirk.SHARED_ENGINE in self.release else self._engine or Engine(0)
 
     @property
     def model(self) -> Model:
@@ -92,7 +95,7 @@ class BoosterState:
         if self._trainer is not None:
             self._trainer.configure(parsed)
         elif self._engine is not None and parsed.seed != int(self._given.get("seed", 0)):
-            self._engine.seed(parsed.seed)
+            self._current_engine().seed(parsed.seed)
         self._given = given
 
     def _adopt(self, model: Model, new: Mapping[str, Any], booster: str, base_score: Any) -> None:
@@ -139,7 +142,12 @@ class BoosterState:
     def reset(self) -> Self:
         """Forget what was kept for the next round, as `train` does when it ends."""
         self._engine, self._trainer = self.trainer.engine, None
+        self._example = None if self._model else self._example
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no training rows."""
+        return vars(self) | {"_trainer": None, "_example": None}
 
     def copy(self) -> Self:
         return type(self)(model_file=self)
@@ -172,6 +180,22 @@ class BoosterState:
         )
         part.set_attr(best_iteration=None, best_score=None)
         return part.copy()
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        return self.model.feature_names
+
+    @feature_names.setter
+    def feature_names(self, names: Any) -> None:
+        self.model.feature_names = names and feature_texts("feature_names", names, self.model.num_feature)
+
+    @property
+    def feature_types(self) -> list[str] | None:
+        return self.model.feature_types
+
+    @feature_types.setter
+    def feature_types(self, types: Any) -> None:
+        self.model.feature_types = types and feature_texts("feature_types", types, self.model.num_feature)
 
     def attributes(self) -> dict[str, str]:
         return dict(self.model.attributes)

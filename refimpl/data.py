@@ -68,7 +68,7 @@ class DMatrix:
         if name in ("group", "qid"):
             self.group_starts = _group_starts(name, np.ravel(values), self.num_row())
         elif name in ("feature_names", "feature_types"):
-            setattr(self, name, _feature_texts(name, values, self.num_col()))
+            setattr(self, name, feature_texts(name, values, self.num_col()))
         elif name in (*PER_ROW, "weight", "feature_weights"):
             length = {"weight": None, "feature_weights": self.num_col()}.get(name, self.num_row())
             setattr(self, name, _checked(name, floats(name, values).copy(), length))
@@ -212,7 +212,7 @@ def _group_starts(name: str, values: Array, rows: int) -> Array:
     return starts
 
 
-def _feature_texts(name: str, values: Any, count: int) -> list[str]:
+def feature_texts(name: str, values: Any, count: int) -> list[str]:
     texts = [values] * count if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
     if len(texts) != count or not all(isinstance(text, str) for text in texts):
         raise InputError(f"{name}: expected {count} strings, one per feature")

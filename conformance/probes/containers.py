@@ -112,6 +112,8 @@ def fed(xgb, route, x, info, folder, max_bin, reference=None):
         data.set_info(**arguments(info))
         return data
     if route == "binary file":
+        if not hasattr(xgb.DMatrix, "save_binary"):
+            raise NotImplementedError("there is no save_binary")
         matrix(xgb, x, info).save_binary(cache["cache_prefix"])
         return xgb.DMatrix(cache["cache_prefix"], nthread=1)
     table, missing = contained(x, route.removeprefix("quantile "))

@@ -1,5 +1,7 @@
 """The loop over rounds: logs, early stopping, resuming and folds."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -80,6 +82,17 @@ def test_another_booster_between_rounds(release, same):
         booster.update(data, iteration)
         train({"subsample": 0.5}, 1, release=release)
     assert (booster.save_raw() == train(SAMPLED, 3, release=release).save_raw()) == same
+
+
+@pytest.mark.parametrize("release", ["3.4.1", "3.2.0"])
+def test_a_pickle_is_a_copy_without_the_data(release):
+    def resumed(journey):
+        return train({}, 2, xgb_model=journey(train(SAMPLED, 2, release=release))).save_raw()
+
+    assert resumed(lambda booster: pickle.loads(pickle.dumps(booster))) == resumed(refimpl.Booster.copy)
+    booster = refimpl.Booster(release=release)
+    booster.update(DMatrix(X, Y), 0)
+    assert X.tobytes() not in pickle.dumps(booster)
 
 
 def test_set_param_between_rounds():
