@@ -129,7 +129,7 @@ def _notes(verdict: Verdict, setup: Setup, trained: UserModel, dataset: Dataset)
 def _known_defect(quirk: Quirk) -> Finding:
     entry = entry_for(quirk)
     assert entry, "only the ledger says that a quirk is a defect"
-    return Finding(entry.rule, entry.summary, entry.id, kind=entry.kind, upstream=entry.upstream)
+    return Finding(entry.rule, quirk.summary, entry.id, kind=entry.kind, upstream=entry.upstream)
 
 
 def _draw(finding: Finding, model: Model) -> None:
