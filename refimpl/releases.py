@@ -80,6 +80,11 @@ class Quirk(Enum):
     DART_IS_A_BOOSTER = "3.0.0", "3.2.0", "Dropout needs booster=dart; gbtree ignores its parameters."
     DART_WEIGHTS_OUTSIDE_MODEL = "3.0.0", "3.3.0", "A file holds DART's weights beside the trees' model."
     # Vector leaves
+    VECTOR_INTERACTS_AT_ROOT = (
+        "3.0.0",
+        "3.1.3",
+        "Vector trees accept interaction constraints, and then fail below the root.",
+    )
     VECTOR_NO_DUMP = "3.0.0", "3.1.3", "Vector trees refuse text and JSON dumps."
     VECTOR_GAIN_UNCLIPPED = "3.0.0", "3.3.0", "A vector node's score is -w·T, too low when w is clipped."
     VECTOR_IGNORES_CHILD_WEIGHT = "3.0.0", "3.3.0", "min_child_weight never blocks a vector split."

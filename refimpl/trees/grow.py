@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refimpl.arrays import EPSILON, Array
+from refimpl.errors import InputError
 from refimpl.model import Tree
 from refimpl.releases import Quirk
 from refimpl.trees.binned_scans import binned_scans
@@ -35,8 +36,13 @@ class Task:
     def permitted(self, nodes: Nodes, ids: Array) -> Array:
         """(ids, features): what the interaction constraints let each node split on."""
         permitted = nodes.interacting(ids)
-        constrained = self.method == "exact" and self.formula.params.interaction_constraints is not None
-        if constrained and Quirk.EXACT_ROOT_FEATURES_BY_ROWS in self.formula.release:
+        if self.formula.params.interaction_constraints is None:
+            return permitted
+        if self.formula.vector and ids.any() and Quirk.VECTOR_INTERACTS_AT_ROOT in self.formula.release:
+            raise InputError(
+                "interaction_constraints: this release's vector trees fail on them below the root"
+            )
+        if self.method == "exact" and Quirk.EXACT_ROOT_FEATURES_BY_ROWS in self.formula.release:
             permitted[ids == 0, len(self.pairs) :] = False
         return permitted
 
