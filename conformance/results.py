@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 FORMAT = 1
+XGBOOST_TIME = "xgboost's time"
 
 Verdict = Literal["conforms", "differs", "undecided"]
 Outcome = Literal["agrees", "known discrepancy", "new discrepancy", "refused", "crashed", "not checked"]
@@ -90,7 +91,8 @@ class Cause:
 class Benchmark:
     work: str
     rows: int
-    ratio: float  # our time over xgboost's, in the same run
+    ratio: float  # ours over `against`, in the same run
+    against: str = XGBOOST_TIME
 
 
 @dataclass

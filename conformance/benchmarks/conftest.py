@@ -8,7 +8,7 @@ import pytest
 
 from conformance.benchmarks.baseline import bench_results
 from conformance.report import print_summary, read_results, write_reports
-from conformance.results import Benchmark
+from conformance.results import XGBOOST_TIME, Benchmark
 from refimpl.errors import InputError
 
 RATIOS = pytest.StashKey[list[Benchmark]]()
@@ -58,9 +58,9 @@ def releases(request):
 
 @pytest.fixture
 def note(request, benchmark):
-    def note(work, rows, ratio):
+    def note(work, rows, ratio, against):
         benchmark.extra_info["ratio"] = ratio
-        request.config.stash[RATIOS].append(Benchmark(work, rows, ratio))
+        request.config.stash[RATIOS].append(Benchmark(work, rows, ratio, against))
 
     return note
 
@@ -69,7 +69,7 @@ def note(request, benchmark):
 def race(benchmark, note):
     """Runs `peer` and `ours` in turn, so both meet the same machine, and notes the ratio of their best times."""
 
-    def race(work, rows, ours, peer, repeats=1, clock=cpu_seconds):
+    def race(work, rows, ours, peer, repeats=1, clock=cpu_seconds, against=XGBOOST_TIME):
         seconds, answers = {ours: [], peer: []}, {}
 
         def timed(side):
@@ -78,7 +78,7 @@ def race(benchmark, note):
             seconds[side].append(clock() - started)
 
         benchmark.pedantic(lambda: timed(ours), setup=lambda: timed(peer), rounds=repeats)
-        note(work, rows, min(seconds[ours]) / min(seconds[peer]))
+        note(work, rows, min(seconds[ours]) / min(seconds[peer]), against)
         return answers[ours], answers[peer]
 
     return race

@@ -22,6 +22,7 @@ from refimpl.trees.search import search
 
 pytestmark = pytest.mark.parametrize("rows", [20_000, 200_000], scope="module")
 REPEATS = 9
+TREE = "one tree of xgboost's"
 
 
 @dataclass
@@ -50,7 +51,7 @@ def test_build(race, stage, rows):
     def build():
         return stage.task.source.build(stage.all_rows, stage.task.pairs)
 
-    built, _ = race("root histogram ÷ one tree", rows, build, stage.one_tree, REPEATS)
+    built, _ = race("root histogram", rows, build, stage.one_tree, REPEATS, against=TREE)
     assert built.imag.sum() == rows * 0.25 * stage.task.source.bins.num_feature
 
 
@@ -61,15 +62,22 @@ def test_build_beside_bincount(race, stage, rows):
     def bincounts():
         return [np.bincount(codes, g) + 1j * np.bincount(codes, h) for codes in source.bins.codes]
 
-    work = "root histogram ÷ two np.bincount"
-    built, counted = race(work, rows, lambda: source.build(stage.all_rows, pairs), bincounts, REPEATS)
+    work = "root histogram kernel"
+    built, counted = race(
+        work,
+        rows,
+        lambda: source.build(stage.all_rows, pairs),
+        bincounts,
+        REPEATS,
+        against="two np.bincount calls",
+    )
     np.testing.assert_array_equal(built.ravel(), np.concatenate(counted))
 
 
 def test_subtract(race, stage, rows):
     halves = np.array_split(stage.all_rows[0], 2)
     parent, left, right = stage.task.source.build([*stage.all_rows, *halves], stage.task.pairs)
-    sibling, _ = race("one subtraction ÷ one tree", rows, lambda: parent - left, stage.one_tree, REPEATS)
+    sibling, _ = race("one subtraction", rows, lambda: parent - left, stage.one_tree, REPEATS, against=TREE)
     np.testing.assert_array_equal(sibling, right)
 
 
@@ -82,7 +90,7 @@ def test_scan(race, stage, rows):
         search(nodes, binned_scans(nodes, ROOT, task.allowed(nodes, ROOT), task.source.bins, built))
         return nodes.gain[0]
 
-    assert race("one node's scan ÷ one tree", rows, scan, stage.one_tree, REPEATS)[0] > 0
+    assert race("one node's scan", rows, scan, stage.one_tree, REPEATS, against=TREE)[0] > 0
 
 
 def test_whole_tree(race, stage, rows):

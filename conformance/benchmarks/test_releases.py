@@ -16,4 +16,4 @@ def test_training(benchmark, note, releases, shape, rows):
         before = old.run(training_seconds, **inputs)
         after = benchmark.pedantic(new.run, (training_seconds,), inputs)
     assert before["rounds"] == after["rounds"] == inputs["rounds"]
-    note(f"the new release ÷ the old, {shape}", rows, after["seconds"] / before["seconds"])
+    note(f"train in the new release, {shape}", rows, after["seconds"] / before["seconds"], "the old release")

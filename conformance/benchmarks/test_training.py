@@ -75,7 +75,9 @@ def test_audit_on_two_cores(race, rows):
     work = workload("plain", rows)
     booster = work.train(xgboost, 100)
     sides = auditor(work, booster, workers=2), auditor(work, booster)
-    assert race("audit on two cores ÷ on one, by the clock", rows, *sides, clock=time.perf_counter)[0].ok
+    assert race(
+        "audit on two cores", rows, *sides, clock=time.perf_counter, against="one core, by the clock"
+    )[0].ok
 
 
 @pytest.mark.parametrize("rows", [1_000_000, 3_000_000, 10_000_000])
@@ -87,7 +89,7 @@ def test_audit_grows_linearly(race, note, rows):
     answer, _ = race("audit, 10 rounds", rows, audit, lambda: work.train(xgboost, 10))
     peak = work.X.nbytes + tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    note("audit's peak memory ÷ the float32 table", rows, peak / work.X.nbytes)
+    note("audit's peak memory", rows, peak / work.X.nbytes, "the float32 table")
     assert answer.ok
     assert peak <= 3 * work.X.nbytes + 300e6
 

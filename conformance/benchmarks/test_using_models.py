@@ -124,6 +124,7 @@ def test_help(race):
         return lambda: subprocess.run(words, capture_output=True).returncode
 
     sides = running(*COMMAND, "--help"), running(sys.executable, "-c", "import xgboost")
-    assert race(
-        "--help ÷ importing xgboost, by the clock", 1, *sides, repeats=3, clock=time.perf_counter
-    ) == (0, 0)
+    assert race("--help", 1, *sides, repeats=3, clock=time.perf_counter, against="importing xgboost") == (
+        0,
+        0,
+    )

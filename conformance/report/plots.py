@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from conformance.results import Benchmark, Drift
+from conformance.results import XGBOOST_TIME, Benchmark, Drift
 
 WIDTH, HEIGHT = 440, 250
 LEFT, RIGHT, TOP, BOTTOM = 62, 420, 12, 204  # the edges of the plotting area
@@ -39,7 +39,8 @@ def benchmark_plots(benchmarks: list[Benchmark]) -> list[Plot]:
     """The ratio against size, for work that was timed at several sizes."""
     by_work: dict[str, Points] = {}
     for each in sorted(benchmarks, key=lambda each: each.rows):
-        by_work.setdefault(each.work, []).append((math.log10(max(each.rows, 1)), each.ratio))
+        if each.against == XGBOOST_TIME:
+            by_work.setdefault(each.work, []).append((math.log10(max(each.rows, 1)), each.ratio))
     lines = [(work, points) for work, points in by_work.items() if len(points) > 1]
     groups = [dict(lines[start : start + _LINES_PER_PLOT]) for start in range(0, len(lines), _LINES_PER_PLOT)]
     plots = [_plot("Time ÷ xgboost's time", "rows", group, zero=True, x_ticks=_decades) for group in groups]

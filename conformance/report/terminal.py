@@ -34,7 +34,9 @@ def _lines(results: Results) -> list[str]:
         [f"{rules[0] if len(rules) == 1 else counted(len(rules), 'rule')} ({subject}, {outcome}): {reason}"]
         for (subject, outcome, reason), rules in unchecked(results).items()
     ]
-    ratios = [f"  {each.work}, {each.rows:,} rows: {each.ratio:.2f} × xgboost" for each in results.benchmarks]
+    ratios = [
+        f"  {each.work}, {each.rows:,} rows: {each.ratio:.2f} × {each.against}" for each in results.benchmarks
+    ]
     return lines + _section("Causes", causes) + _section("No answer", gaps) + ratios
 
 
