@@ -8,12 +8,14 @@ from conformance import bounds
 from conformance.auditing.route import Route
 from refimpl.arrays import Array
 from refimpl.data import DMatrix
-from refimpl.trees.binned_scans import LARGEST_SCAN, binned_scans
+from refimpl.trees.binned_scans import binned_scans
 from refimpl.trees.exact_scans import exact_scans
 from refimpl.trees.histogram import Histograms
 from refimpl.trees.nodes import Nodes
 from refimpl.trees.round import Round
 from refimpl.trees.search import Scan
+
+SLOTS_AT_ONCE = 1 << 20
 
 
 class Retrace:
@@ -91,7 +93,7 @@ class Retrace:
                 pending += [left[node], left[node] + 1]
         order.reverse()
         waiting: dict[int, Array] = {}
-        step = max(1, LARGEST_SCAN // (histograms.bins.num_slots * route.task.pairs.shape[1]))
+        step = max(1, SLOTS_AT_ONCE // (histograms.bins.num_slots * route.task.pairs.shape[1]))
         for start in range(0, len(order), step):
             batch = order[start : start + step]
             ids = np.array(batch)

@@ -76,7 +76,8 @@ def test_build_beside_bincount(race, stage, rows):
 
 def test_subtract(race, stage, rows):
     halves = np.array_split(stage.all_rows[0], 2)
-    parent, left, right = stage.task.source.build([*stage.all_rows, *halves], stage.task.pairs)
+    (parent,) = stage.task.source.build(stage.all_rows, stage.task.pairs)
+    left, right = stage.task.source.build(halves, stage.task.pairs)
     sibling, _ = race("one subtraction", rows, lambda: parent - left, stage.one_tree, REPEATS, against=TREE)
     np.testing.assert_array_equal(sibling, right)
 
