@@ -23,7 +23,8 @@ def gradients(xgb, info, params):
     params = params | {"nthread": 1, "min_child_weight": 0}
     unweighted = matrix(xgb, x, {key: value for key, value in info.items() if key != "weight"})
     growth = params | {"lambda": 0, "max_depth": 0, "tree_method": "hist"}
-    pulls = 2**10 * x * np.ones(shape), np.full(shape, 2.0**20)  # weights too small for max_delta_step to clip
+    # These give weights too small for max_delta_step to clip.
+    pulls = 2**10 * x * np.ones(shape), np.full(shape, 2.0**20)
     booster = xgb.train(growth, unweighted, 1, obj=lambda *_: pulls)
     leaves = booster.predict(unweighted, pred_leaf=True).reshape(shape).astype(int)
     assert len(set(leaves[:, 0])) == len(x), "some rows share a leaf"

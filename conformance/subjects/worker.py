@@ -69,9 +69,10 @@ def loads(text: str | bytes) -> Any:
 
 
 def answer(probe: Callable[..., Any], library: Any, inputs: dict[str, Any]) -> str:
+    unsupported: Any = (ImportError, NotImplementedError, *getattr(library, "UNSUPPORTED", ()))
     try:
         return dumps({"result": probe(library, **inputs)})
-    except (ImportError, NotImplementedError, *getattr(library, "UNSUPPORTED", ())) as error:
+    except unsupported as error:
         return dumps({"unsupported": str(error)})
     except Exception as error:
         message = re.sub(r"\[\d\d:\d\d:\d\d] |Stack trace:.*", "", str(error), flags=re.DOTALL)
