@@ -4,12 +4,10 @@ import platform
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from conformance.results import Benchmark, Finding, Results, Rule, Verdict
+from conformance.results import Benchmark, Finding, Results, Verdict
+from conformance.rules import SPEED
 
 NOISE = 1.25  # between runs on a shared machine, a ratio moves by up to this factor
-RULE = Rule(
-    "speed.ratio", "Speed", "No slower than the baseline", f"No ratio rises above {NOISE} times its baseline."
-)
 
 
 def bench_results(ratios: Sequence[Benchmark], baseline: Sequence[Benchmark], failures: int = 0) -> Results:
@@ -17,7 +15,7 @@ def bench_results(ratios: Sequence[Benchmark], baseline: Sequence[Benchmark], fa
     compared = [(each, before[each.work, each.rows]) for each in ratios if (each.work, each.rows) in before]
     findings = [
         Finding(
-            RULE.id,
+            SPEED.id,
             f"{now.work}, {now.rows:,} rows: the ratio rose from {then:.2f} to {now.ratio:.2f}",
             expected=then,
             observed=now.ratio,
@@ -35,4 +33,4 @@ def bench_results(ratios: Sequence[Benchmark], baseline: Sequence[Benchmark], fa
     if failures and not findings:
         verdict, headline = "undecided", f"{failures} benchmarks failed."
     run = {"version": version("xgbconform"), "numpy": version("numpy"), "machine": platform.platform()}
-    return Results("bench", verdict, headline, run, rules=[RULE], findings=findings, benchmarks=list(ratios))
+    return Results("bench", verdict, headline, run, rules=[SPEED], findings=findings, benchmarks=list(ratios))

@@ -14,14 +14,15 @@ def add_command(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from conformance.ledger import ledger
-    from conformance.rules import catalogue, rule_named
+    from conformance.rules import COMPLETE, SPEED, catalogue, rule_named
 
     if options.rule is None:
         width = max(map(len, catalogue()))
         print("\n".join(f"{rule.id:{width}}  {rule.title}" for rule in catalogue().values()))
         return 0
     named = [each for each in ledger().values() if options.rule in (each.id, each.quirk and each.quirk.id)]
-    rule = rule_named(named[0].rule if named else options.rule)
+    of_runs = {each.id: each for each in (COMPLETE, SPEED)}
+    rule = of_runs.get(options.rule) or rule_named(named[0].rule if named else options.rule)
     paragraphs = [f"{rule.id}: {rule.title}", textwrap.fill(rule.statement, 100)]
     paragraphs += [textwrap.indent(rule.formula.strip(), "    "), rule.source and f"Source: {rule.source}"]
     for entry in named or [each for each in ledger().values() if each.rule == rule.id]:

@@ -8,6 +8,20 @@ from pathlib import Path
 from conformance.results import Rule
 from refimpl.errors import InputError
 
+# These two are about a run, not about xgboost, so no check of the suite cites them.
+COMPLETE = Rule(
+    "audit.complete",
+    "The audit",
+    "Every part of the model was verified",
+    "If some part of a model cannot be checked, the audit says why, and its verdict is undecided.",
+)
+SPEED = Rule(
+    "speed.ratio",
+    "Speed",
+    "No slower than the baseline",
+    "No ratio of times rises above its baseline by more than the noise between two runs.",
+)
+
 
 @cache
 def catalogue() -> dict[str, Rule]:

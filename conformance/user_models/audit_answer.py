@@ -8,7 +8,8 @@ from conformance.auditing import Audit
 from conformance.ledger import entry_for
 from conformance.report.trees import drawn_tree
 from conformance.report.wording import counted, place
-from conformance.results import Check, Finding, Outcome, Rule, Subject, Verdict
+from conformance.results import Check, Finding, Outcome, Subject, Verdict
+from conformance.rules import COMPLETE
 from conformance.user_models.answer import Answer
 from conformance.user_models.categories import NAMES_IN_ORDER
 from conformance.user_models.datasets import Dataset
@@ -19,7 +20,6 @@ from refimpl.boosting import DEFAULT_BASE_SCORE
 from refimpl.model import Model, Tree
 from refimpl.releases import Quirk
 
-COMPLETE = Rule("audit.complete", "The audit", "Every part of the model was verified", "")
 MOST_DRAWN = 50  # findings that get their trees
 # The field of a node that a finding's expected value would replace.
 NODE_FIELDS = {

@@ -14,6 +14,11 @@ def test_a_ledger_entry_leads_to_its_rule(capsys):
     assert capsys.readouterr().out.startswith("split.gain:")
 
 
+def test_the_rule_of_an_undecided_audit_is_explained(capsys):
+    assert main(["explain", "audit.complete"]) == 0
+    assert "undecided" in capsys.readouterr().out
+
+
 def test_without_a_rule_all_are_listed(capsys):
     assert main(["explain"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(catalogue())

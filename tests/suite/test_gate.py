@@ -1,14 +1,17 @@
 """The gate, run as users run it, on the installed xgboost with faults planted in it."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+import xgboost
 
 from conformance.report import REPORT_FILES
 
@@ -84,6 +87,18 @@ def test_a_planted_fault_is_found_shrunk_and_reproduced(check, planted):
     assert len(finding["table"]["label"]) <= 4
     assert status_of(finding["reproducer"], python) == 1
     assert status_of(finding["reproducer"], sys.executable) == 0
+
+
+def test_each_reproducer_of_the_ledger_shows_its_discrepancy(check):
+    findings = check("-k", "test_ledger").findings
+    assert len(findings) > 20
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["xgboost", "pytest"])
+    # A wrong value, a refusal or a crash. Any other exception would be a fault in the program itself.
+    shown = AssertionError, xgboost.core.XGBoostError, BrokenProcessPool
+    for finding in findings:
+        with ProcessPoolExecutor(1, context) as process, pytest.raises(shown):
+            process.submit(exec, finding["reproducer"], {}).result()
 
 
 def test_a_crash_fails_its_check_and_the_run_goes_on(check, planted):
