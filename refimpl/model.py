@@ -24,6 +24,7 @@ class Tree:
     cover: Array | None  # float32 sum of hessians, over all outputs
     deleted: Array  # bool: pruned away, but still holding its id
     categories: dict[int, Array] = field(default_factory=dict)  # node -> ascending codes that go right
+    pruned_categories: dict[int, Array] = field(default_factory=dict)  # these linger in the file, unused
 
     @property
     def is_leaf(self) -> Array:

@@ -62,10 +62,10 @@ CONTAINERS = {
 
 
 def contained(x, route):
-    """The table and its `missing`. A route that is no container is the name of a dtype."""
-    x = np.asarray(x, np.float32)
-    table = CONTAINERS[route](x) if route in CONTAINERS else x.astype(route)
-    return table, MARKER if "marker" in route else np.nan
+    """The table and its `missing`. The route is a container, or as in "csr of int8" a container and a dtype."""
+    container, _, dtype = route.partition(" of ")
+    table = CONTAINERS[container](np.asarray(x, np.float32))
+    return table.astype(dtype) if dtype else table, MARKER if "marker" in route else np.nan
 
 
 def arguments(info, rows=slice(None)):

@@ -36,6 +36,7 @@ KINDS: dict[str, dict] = {
     "softmax forest": {"objective": "multi:softmax", "num_parallel_tree": 2} | CLASSES,
     "poisson": {"objective": "count:poisson"},
     "quantiles": {"objective": "reg:quantileerror", "quantile_alpha": [0.25, 0.75]},
+    "sampled median": {"objective": "reg:absoluteerror", "subsample": 0.6},
     "cox": {"objective": "survival:cox", "min_child_weight": 0.1},
     "ranking": {"objective": "rank:ndcg", "lambdarank_pair_method": "mean", "min_child_weight": 0},
     "dart": DART,

@@ -9,6 +9,7 @@ from conformance.replay import replay
 from conformance.suite import effort, rule
 from conformance.suite.model_kinds import (
     HIST,
+    KINDS,
     TREES,
     agree,
     case_of,
@@ -21,7 +22,8 @@ from conformance.suite.model_kinds import (
 )
 from conformance.suite.strategies import generators
 
-SPARSE = [name for name in containers.CONTAINERS if name.startswith(("cs", "coo"))]
+SPARSE_KINDS = ("csr", "csc", "coo")
+SPARSE = [name for name in containers.CONTAINERS if name.startswith(SPARSE_KINDS)]
 DENSE = [name for name in containers.CONTAINERS if name not in SPARSE]
 QUANTILE = ["quantile array", "quantile csr", "quantile batches", "quantile external"]
 WHOLE_NUMBERS = [
@@ -29,19 +31,25 @@ WHOLE_NUMBERS = [
     "float16",
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
 ]
-CAUSES = {"big-endian": "big-endian-misread", "quantile csr unsorted": "quantile-matrix-needs-sorted-rows"}
+CAUSES = {
+    "big-endian": "big-endian-misread",
+    "quantile csr unsorted": "quantile-matrix-needs-sorted-rows",
+    "csc of bool": "csc-of-bool-refused",
+}
 
 
-def causes(routes):
-    return {route: [entry for cause, entry in CAUSES.items() if cause in route] for route in routes}
+def causes(routes, of_routes=CAUSES):
+    return {route: [entry for cause, entry in of_routes.items() if cause in route] for route in routes}
 
 
 def trains_alike(judge, case, routes):
     """Returns the model, which is that of a plain DMatrix and of the reference."""
     model = replay(judge, case | {"rows": None}, audit=False)["model"]
-    agree(
-        judge, containers.trained_through, case, routes, lambda r: {f"{r} model": model}, known=causes(routes)
+    refits_a_sample = KINDS["sampled median"].items() <= case["params"].items()
+    known = causes(
+        routes, CAUSES | ({"external": "external-refit-misreads-sample"} if refits_a_sample else {})
     )
+    agree(judge, containers.trained_through, case, routes, lambda r: {f"{r} model": model}, known=known)
     return model
 
 
@@ -53,7 +61,8 @@ def scores_alike(judge, case, model, routes, *entries):
 
 def in_each_matrix(judge, case, names):
     routes = names + ([] if is_linear(case) else [f"quantile {name}" for name in names])
-    in_place = [] if is_linear(case) else [f"in place {name}" for name in names if name not in SPARSE]
+    dense = [name for name in names if not name.startswith(SPARSE_KINDS)]
+    in_place = [] if is_linear(case) else [f"in place {name}" for name in dense]
     scores_alike(judge, inside(case), trains_alike(judge, case, routes), routes + in_place)
 
 
@@ -63,13 +72,15 @@ def test_dense_containers(judge, case):
     in_each_matrix(judge, case, DENSE)
 
 
-@rule("feed.arrays")
+@rule("feed.arrays", "feed.sparse")
 @effort(0.05)
 @given(rng=generators, largest=st.sampled_from([1, 127]))
 def test_whole_number_types(judge, rng, largest):
     case = case_of("regression", rng)
     x, rows = rng.integers(0, largest + 1, (2, *case["x"].shape)).astype(np.float32)
-    in_each_matrix(judge, case | {"x": x, "rows": rows}, WHOLE_NUMBERS[largest > 1 :])
+    routes = [f"array of {dtype}" for dtype in WHOLE_NUMBERS[largest > 1 :]]
+    routes += [f"{kind} of {'int8' if largest > 1 else 'bool'}" for kind in SPARSE_KINDS]
+    in_each_matrix(judge, case | {"x": x, "rows": rows}, routes)
 
 
 @rule("feed.sparse")

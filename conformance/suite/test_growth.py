@@ -6,7 +6,15 @@ from hypothesis import strategies as st
 from conformance.probes import trees
 from conformance.replay import replay
 from conformance.suite import effort, rule
-from conformance.suite.strategies import BINNED, GROWTH, REGULARISATION, at_a_gain, cases, some_of
+from conformance.suite.strategies import (
+    BINNED,
+    CATEGORICAL,
+    GROWTH,
+    REGULARISATION,
+    at_a_gain,
+    cases,
+    some_of,
+)
 
 LIMITS = {"max_depth": (0, 2, 3), "max_leaves": (1, 2, 3, 5, 7, 11), "gamma": (1, 6)}
 SHALLOW = {"max_depth": (2, 3)}
@@ -52,7 +60,7 @@ def test_refresh(judge, case, changes, data):
 @rule("update.prune")
 @effort(0.75)
 @given(
-    case=cases(SHALLOW),
+    case=cases(SHALLOW) | cases(SHALLOW, BINNED, columns=CATEGORICAL),
     changes=some_of({"gamma": (1, 5, 40), "max_depth": (1, 2), "eta": (0.5,)}),
     updater=st.sampled_from(["prune", "refresh,prune"]),
 )

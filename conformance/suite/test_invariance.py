@@ -18,7 +18,7 @@ from conformance.suite.model_kinds import (
     model_of,
 )
 
-UNSAMPLED = [kind for kind in TREES if kind not in ("forest", "ranking")]
+UNSAMPLED = [kind for kind in TREES if kind not in ("forest", "ranking", "sampled median")]
 ROW_WISE = [kind for kind in UNSAMPLED if kind not in ("cox", "quantiles")]
 
 

@@ -110,7 +110,8 @@ def _tree(saved: Field, model: Model) -> Tree:
         value = saved["leaf_weights"].floats(count * width).reshape(count, width)[np.where(split, 0, right)]
     else:
         value = weight
-    categorical = split & (saved["split_type"].integers(nodes, high=1) == 1)
+    categorical = saved["split_type"].integers(nodes, high=1) == 1
+    sets = _category_sets(saved, categorical)
     threshold = np.where(split & ~categorical, conditions, f32(0))
     saved["split_conditions"].require(not np.isnan(threshold).any(), "has a threshold that is NaN")
     gain, cover = (
@@ -129,7 +130,8 @@ def _tree(saved: Field, model: Model) -> Tree:
         gain=gain,
         cover=cover,
         deleted=deleted,
-        categories=_category_sets(saved, categorical),
+        categories={node: codes for node, codes in sets.items() if split[node]},
+        pruned_categories={node: codes for node, codes in sets.items() if not split[node]},
     )
 
 

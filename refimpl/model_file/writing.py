@@ -80,14 +80,15 @@ def _booster(model: Model, release: Release) -> dict[str, Any]:
 
 def _tree(tree: Tree, model: Model, release: Release) -> dict[str, Any]:
     nodes, width = tree.value.shape
-    leaf, owners = tree.left < 0, sorted(map(int, tree.categories))
-    categorical, sizes = np.isin(np.arange(nodes), owners), [len(tree.categories[node]) for node in owners]
+    sets = tree.categories | tree.pruned_categories
+    leaf, owners = tree.left < 0, sorted(map(int, sets))
+    categorical, sizes = np.isin(np.arange(nodes), owners), [len(sets[node]) for node in owners]
     filler = f32(np.nan) if Quirk.NAN_FILLER in release else FILLER
     conditions = np.where(leaf, tree.value[:, 0] if width == 1 else filler, tree.threshold)
     gain, cover = (np.zeros(nodes) if each is None else each for each in (tree.gain, tree.cover))
     saved = {
         "base_weights": _floats(tree.weight),
-        "categories": [code for node in owners for code in tree.categories[node].tolist()],
+        "categories": [code for node in owners for code in sets[node].tolist()],
         "categories_nodes": owners,
         "categories_segments": [*accumulate(sizes, initial=0)][:-1],
         "categories_sizes": sizes,
@@ -96,7 +97,7 @@ def _tree(tree: Tree, model: Model, release: Release) -> dict[str, Any]:
         "loss_changes": _floats(gain),
         "parents": [INT32_MAX if width == 1 else -1, *tree.parent[1:].tolist()],
         "right_children": tree.right.tolist(),
-        "split_conditions": _floats(np.where(categorical, filler, conditions)),
+        "split_conditions": _floats(np.where(categorical & ~leaf, filler, conditions)),
         "split_indices": np.where(tree.deleted, INT32_MAX, tree.feature).tolist(),
         "split_type": categorical.astype(int).tolist(),
         "sum_hessian": _floats(cover),

@@ -24,7 +24,8 @@ def prune(tree: Tree, leaves: Array, params: Params, eta: np.float32) -> tuple[T
         tree.deleted[children], tree.default_left[children], tree.feature[children] = True, True, 0
         tree.left[splits], tree.right[splits], tree.threshold[splits] = -1, -1, 0
         tree.value[splits] = eta * tree.weight[splits]
-    tree.categories = {node: codes for node, codes in tree.categories.items() if tree.left[node] >= 0}
+        for node in tree.categories.keys() & splits.tolist():
+            tree.pruned_categories[node] = tree.categories.pop(node)
     while tree.deleted[leaves].any():
         leaves = np.where(tree.deleted, tree.parent, np.arange(len(tree.left)))[leaves]
     return tree, leaves
