@@ -83,15 +83,15 @@ class Bins:
             self.num_slots = slots.stop
 
     def goes_left(
-        self, rows: Array, feature: int, threshold: float, default_left: bool, right: Array | None
+        self, rows: Array | None, feature: int, threshold: float, default_left: bool, right: Array | None
     ) -> Array:
-        """For each of `rows`, by its bin. `right` holds the categories that go right, if the split has any."""
+        """For each of `rows`, or else all, by its bin. `right` holds the categories that go right, if any."""
         codes, missing = self.codes[feature], int(self.sizes[feature])
         if self.stored_rows is not None:
             codes, stored = np.empty(self.num_row, codes.dtype), codes
-            codes[rows] = missing if self.has_missing[feature] else 0
+            codes[... if rows is None else rows] = missing if self.has_missing[feature] else 0
             codes[self.stored_rows[feature]] = stored
-        codes = codes.take(rows)
+        codes = codes if rows is None else codes.take(rows)
         if right is not None:
             is_left = np.ones(missing + 1, bool)
             is_left[right[right < missing]] = False

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from refimpl.arrays import Array
-from refimpl.trees.bins import Bins
+from refimpl.trees.bins import CACHED_ROWS, Bins
 
 CACHED_CELLS = 1 << 16
 MOST = 0.75  # of the rows: passing over the others then costs less than picking these out
@@ -47,8 +47,8 @@ class Histograms:
             offsets = np.full(bins.num_row, len(row_sets) * bins.num_slots)
             for number, rows in enumerate(row_sets):
                 offsets[rows] = number * bins.num_slots
-        for start in range(0, bins.num_row, CACHED_CELLS):
-            part = slice(start, start + CACHED_CELLS)
+        for start in range(0, bins.num_row, CACHED_ROWS):
+            part = slice(start, start + CACHED_ROWS)
             outputs = list(zip(histograms.reshape(-1, pairs.shape[1]).T, pairs[part].T, strict=True))
             for first, codes in zip(bins.first_slot, bins.codes, strict=True):
                 slots = codes[part].astype(np.intp)
