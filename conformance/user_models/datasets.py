@@ -79,6 +79,11 @@ def _read_table(source: Any, request: Request, model: Model | None, coder: Coder
         info["group"], info["qid"] = None, info["group"]
     _label(dataset.matrix, request, info, model)
     dataset.matrix.feature_names = model.feature_names if model else selection.names  # any text will do here
+    if path and "label" not in info and (empty := np.isnan(values).all(axis=1)).any():
+        dataset.notes.append(
+            f"Rows without any value ({empty.sum()}, from row {empty.argmax()} on) are scored with all "
+            "features missing. If a spreadsheet left them, delete them."
+        )
     if path and selection.by_position:
         dataset.notes.append(
             "The model has no feature names, so the columns were taken in the table's order."

@@ -39,7 +39,9 @@ def test_a_model_without_names_takes_the_columns_in_order(cli):
 
 def test_a_row_of_gaps_gets_its_score(cli, penguins):
     penguins.X.iloc[:2].reset_index(drop=True).reindex([0, 5, 1]).to_csv("new.csv", index=False)
-    assert len(cli("score model.json --data new.csv").out.splitlines()) == 4
+    done = cli("score model.json --data new.csv")
+    assert len(done.out.splitlines()) == 4
+    assert "without any value (1, from row 1 on)" in done.err
 
 
 def test_a_wrapper_brings_its_marker_and_its_best_round():
