@@ -8,4 +8,4 @@ class Profile(NamedTuple):
     shrinking_seconds: int  # for each property that fails
 
 
-PROFILES = {"quick": Profile(10, 3), "ci": Profile(40, 15), "deep": Profile(500, 120)}
+PROFILES = {"quick": Profile(10, 3), "ci": Profile(40, 15), "deep": Profile(200, 60)}

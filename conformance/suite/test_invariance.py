@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conformance.judge import NotApplicable, NotChecked
+from conformance.judge import NotChecked
 from conformance.probes import journeys, wrappers
 from conformance.suite import not_quick, rule
 from conformance.suite.model_kinds import (
@@ -111,4 +111,4 @@ def test_two_workers(judge):
     try:
         judge.routes(wrappers.distributed, {"cases": cases})
     except NotChecked as reason:
-        raise NotApplicable(f"Dask is an optional extra: {reason}") from None
+        raise NotChecked(f"this needs dask and distributed beside xgboost: {reason}") from None
