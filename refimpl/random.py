@@ -12,10 +12,12 @@ class Engine:
         self.seed(seed)
 
     def seed(self, seed: int) -> None:
-        self._state = np.random.RandomState(seed % 2**32)
+        self._seed = seed % 2**32
+        self._state: np.random.RandomState | None = None  # slow to make, and most models draw nothing
 
     def raw(self, count: int) -> Array:
         """The next `count` 32-bit draws, as uint64."""
+        self._state = self._state or np.random.RandomState(self._seed)
         return self._state.randint(0, 2**32, count, np.uint32).astype(np.uint64)
 
     def draw(self) -> int:

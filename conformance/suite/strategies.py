@@ -71,6 +71,7 @@ DROPOUT = {
 }
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+mostly_true = st.sampled_from([False] + [True] * 7)
 
 
 def some_of(choices):
@@ -83,7 +84,7 @@ def some_of(choices):
 def kept_rows(draw, rows):
     """Most of `rows` row numbers, and now and then very few. It shrinks towards row 0 alone."""
     rows = draw(st.sampled_from([rows] * 12 + [1, 3]))
-    return np.flatnonzero([True, *(draw(st.sampled_from([False] + [True] * 7)) for _ in range(rows - 1))])
+    return np.flatnonzero([True, *(draw(mostly_true) for _ in range(rows - 1))])
 
 
 def features(rng, kinds, rows):
