@@ -180,6 +180,9 @@ class Judge:
         except Discrepancy as failure:
             self.settle(failure, known)
             return None
+        finally:
+            if known and self._applies(known) and ledger()[known].corrupts_memory:
+                self.subject.close()  # the next probe starts a sound process
 
     def _applies(self, known: str | None) -> bool:
         return known is not None and ledger()[known].applies_to(self.release)

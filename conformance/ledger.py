@@ -28,6 +28,7 @@ class Entry:
     expected: Json | None = None
     steps: float = 0
     since: str = KNOWN_RELEASES[0]
+    corrupts_memory: bool = False
 
     @property
     def span(self) -> str:

@@ -1,12 +1,13 @@
 """However a table reaches xgboost, it trains the same model and gets the same scores."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from conformance.probes import containers
 from conformance.replay import replay
-from conformance.suite import effort, rule
+from conformance.suite import effort, not_quick, rule
 from conformance.suite.model_kinds import (
     HIST,
     KINDS,
@@ -31,9 +32,10 @@ WHOLE_NUMBERS = [
     "float16",
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
 ]
+UNSORTED = "quantile csr unsorted"  # has a check of its own, since each case costs a new process
 CAUSES = {
     "big-endian": "big-endian-misread",
-    "quantile csr unsorted": "quantile-matrix-needs-sorted-rows",
+    UNSORTED: "quantile-matrix-needs-sorted-rows",
     "csc of bool": "csc-of-bool-refused",
 }
 
@@ -60,7 +62,8 @@ def scores_alike(judge, case, model, routes, *entries):
 
 
 def in_each_matrix(judge, case, names):
-    routes = names + ([] if is_linear(case) else [f"quantile {name}" for name in names])
+    binned = [] if is_linear(case) else [f"quantile {name}" for name in names]
+    routes = [route for route in names + binned if route != UNSORTED]
     dense = [name for name in names if not name.startswith(SPARSE_KINDS)]
     in_place = [] if is_linear(case) else [f"in place {name}" for name in dense]
     scores_alike(judge, inside(case), trains_alike(judge, case, routes), routes + in_place)
@@ -87,6 +90,14 @@ def test_whole_number_types(judge, rng, largest):
 @for_every_model(["regression", "categories", "vector leaves", "linear"], share=0.1)
 def test_sparse_containers(judge, case):
     in_each_matrix(judge, case, SPARSE)
+
+
+@rule("feed.sparse")
+@not_quick
+@pytest.mark.parametrize("kind", ["regression", "categories"])
+def test_unsorted_rows_in_a_quantile_matrix(judge, kind):
+    case = inside(case_of(kind, np.random.default_rng(0)))
+    scores_alike(judge, case, trains_alike(judge, case, [UNSORTED]), [UNSORTED])
 
 
 @rule("feed.matrix", "feed.sparse")

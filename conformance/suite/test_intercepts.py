@@ -68,7 +68,7 @@ def test_an_untrained_model_predicts_the_mean(judge, inputs):
         expected = {"prediction": [np.log(mean / (1 - mean))]}
         judge.expect(objectives.intercept, inputs, expected, within, "logitraw-intercept-is-probability")
     else:
-        within = steps(
-            LIBM_STEPS * max(1, abs(np.log(abs(mean) or 1))), 1e-6
-        )  # exp undoes a rounded logarithm
-        judge.expect(objectives.intercept, inputs, {"prediction": [mean]}, within)
+        # exp undoes a rounded logarithm
+        within = steps(LIBM_STEPS * max(1, abs(np.log(abs(mean) or 1))), 1e-6)
+        known = "tweedie-zero-labels-give-nan" if name == "reg:tweedie" and not mean else None
+        judge.expect(objectives.intercept, inputs, {"prediction": [mean]}, within, known)

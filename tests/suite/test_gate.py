@@ -110,6 +110,13 @@ def test_a_crash_fails_its_check_and_the_run_goes_on(check, planted):
     assert outcomes(run) == {"split.default-direction": "crashed", "constraint.interaction": "agrees"}
 
 
+def test_a_process_whose_memory_is_corrupted_is_not_asked_again(check, planted, tmp_path):
+    python = planted(f"print(os.getpid(), file=open('{tmp_path}/pids', 'a'))")
+    assert check("--python", python, "-k", "needs-sorted-rows or test_stumps").status == 0
+    corrupted, *_, later = (tmp_path / "pids").read_text().split()
+    assert corrupted != later
+
+
 def test_a_refusal_of_valid_input_is_no_pass(check, planted):
     run = check("--python", planted("raise ValueError('no')"), "-k", "vector-rounding")
     assert (run.status, outcomes(run)) == (1, {"outputs.vector-leaf": "refused"})
