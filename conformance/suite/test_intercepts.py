@@ -12,7 +12,8 @@ from conformance.suite.labels import LOGISTIC, RANKERS, SOFTMAX, of_objectives
 from conformance.suite.losses import LIBM_STEPS
 from conformance.suite.strategies import cases
 
-GENERALISED_LINEAR = ("reg:squarederror", *LOGISTIC, "reg:gamma", "count:poisson", "reg:tweedie")
+LOG_LINK = ("reg:gamma", "count:poisson", "reg:tweedie")
+GENERALISED_LINEAR = ("reg:squarederror", *LOGISTIC, *LOG_LINK)
 NEWTON = ("reg:squaredlogerror", "reg:pseudohubererror", "binary:hinge", "survival:cox", *RANKERS)
 ESTIMATORS = {
     "mean": ("intercept.mean", GENERALISED_LINEAR, {"scale_pos_weight": 1}),
@@ -61,7 +62,10 @@ def test_given_or_not_estimated(judge, data):
 def test_an_untrained_model_predicts_the_mean(judge, inputs):
     mean = np.average(inputs["info"]["label"].astype(float), weights=inputs["info"].get("weight"))
     name = inputs["params"]["objective"]
-    if name in LOGISTIC and not 1e-6 < mean < 1 - 1e-6:
+    clamped = name in LOGISTIC and not 1e-6 < mean < 1 - 1e-6
+    # Sums of y·exp(±margin) can pass float32's range. The leaf is then NaN, even at eta = 0.
+    overflows = name in LOG_LINK and np.abs(inputs["info"].get("base_margin", 0)).max() > 60
+    if clamped or overflows:
         judge.compare(objectives.intercept, inputs, steps(LIBM_STEPS), may_refuse=True)
     elif name == "binary:logitraw":
         within = steps(LIBM_STEPS, 1 / min(mean, 1 - mean))  # the slope of the logit
