@@ -1,50 +1,40 @@
-"""Elementary functions that round as xgboost's do.
+"""Elementary functions that round as xgboost's do: they are the C library's, as ufuncs.
 
-xgboost calls the C library, and NumPy's own float32 exp, log and tanh differ from it in the last place.
+NumPy's own differ from those in the last place, and from one processor to the next.
 """
 
 import ctypes
-import math
 import sys
-from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy._core._multiarray_umath import _UFUNC_API  # type: ignore[import-not-found]
 
 from refimpl.arrays import Array, f32, f64
 
-erf = np.vectorize(math.erf, [f64])
+C_LIBRARY = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+# Places in NumPy's C API, which its ABI fixes: PyUFunc_FromFuncAndData, PyUFunc_f_f and PyUFunc_d_d.
+NEW_UFUNC, FLOAT_LOOP, DOUBLE_LOOP = 1, 6, 5
+_borrowed: list[Any] = []  # a ufunc points into its arguments, so they must outlive it
 
 
-def exp(x: Array) -> Array:
-    """expf. It is correctly rounded except within 1/512 of a step of halfway between two float32 values."""
-    precise = np.exp(x, dtype=f64, order="C")
-    result = precise.astype(f32)
-    dropped_bits = precise.reshape(-1).view(np.uint64).astype(np.uint32)
-    dropped_bits -= 2**28 - 2**20
-    dropped_bits &= 2**29 - 1
-    unsure = np.flatnonzero(dropped_bits < 2**21)
-    unsure = unsure[x.flat[unsure] < 88]
-    result.flat[unsure] = np.exp(x.flat[unsure].astype(np.complex64)).real  # slow, but it does call expf
-    return result
+def _c_function(name: str) -> np.ufunc:
+    """NAMEf for float32, and NAME for float64."""
+    pointer, two_pointers = ctypes.c_void_p, ctypes.c_void_p * 2
+    unwrap = ctypes.PYFUNCTYPE(ctypes.POINTER(pointer), ctypes.py_object, pointer)
+    api = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(_UFUNC_API, None)
+    loops = two_pointers(api[FLOAT_LOOP], api[DOUBLE_LOOP])
+    functions = two_pointers(*(ctypes.cast(C_LIBRARY[each], pointer) for each in (f"{name}f", name)))
+    types = bytes(np.dtype(each).num for each in (f32, f32, f64, f64))
+    inputs, outputs, no_identity = 1, 1, -1
+    _borrowed.append(
+        (loops, functions, types, len(loops), inputs, outputs, no_identity, name.encode(), None, 0)
+    )
+    return ctypes.PYFUNCTYPE(ctypes.py_object)(api[NEW_UFUNC])(*_borrowed[-1])
 
 
-def log(x: Array) -> Array:
-    """logf, one call per value: for intercepts, not for rows."""
-    return np.vectorize(_logf(), [f32])(x)
-
-
-@cache
-def _logf() -> Any:
-    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
-    return ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)(("logf", library))
-
-
-def tanh(x: Array) -> Array:
-    """tanh |x| = −t/(t + 2) with t = e^(−2|x|) − 1, or 1 − 2/(t + 2) with t = e^(2|x|) − 1."""
-    small = abs(x) < 1
-    t = np.expm1(np.where(small, -2 * abs(x), 2 * abs(x)))
-    return np.copysign(np.where(small, -t / (t + 2), 1 - 2 / (t + 2)), x)
+exp, expm1, log, log1p, log2 = map(_c_function, ("exp", "expm1", "log", "log1p", "log2"))
+tanh, erf = map(_c_function, ("tanh", "erf"))
 
 
 def sigmoid(x: Array) -> Array:
@@ -52,7 +42,7 @@ def sigmoid(x: Array) -> Array:
 
 
 def softplus(x: Array) -> Array:
-    return np.maximum(x, 0) + np.log1p(exp(-abs(x)))
+    return np.maximum(x, 0) + log1p(exp(-abs(x)))
 
 
 def ordered_sum(values: Array, dtype: Any = f64) -> Any:

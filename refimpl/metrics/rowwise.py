@@ -5,40 +5,36 @@ from collections.abc import Callable
 
 import numpy as np
 
-from refimpl.arrays import EPSILON, Array, f32, f64
-from refimpl.elementary import exp
+from refimpl.arrays import EPSILON, Array, f32
+from refimpl.elementary import exp, log, log1p
 from refimpl.objectives.base import require
 
 LEAST = f32(1e-16)
 
 
-def ln(x: Array) -> Array:
-    return np.log(x, dtype=f64).astype(f32)
-
-
 def log_loss(y: Array, p: Array) -> Array:
-    return -y * ln(np.maximum(p, LEAST)) - (1 - y) * ln(np.maximum(1 - p, LEAST))
+    return -y * log(np.maximum(p, LEAST)) - (1 - y) * log(np.maximum(1 - p, LEAST))
 
 
 def poisson(y: Array, p: Array) -> Array:
     require("label", y, y > -1, "must be above -1 for poisson-nloglik")
     counts, which = np.unique(y + 1, return_inverse=True)
     p, log_factorial = np.maximum(p, LEAST), np.array([math.lgamma(count) for count in counts], f32)
-    return log_factorial[which] + p - ln(p) * y
+    return log_factorial[which] + p - log(p) * y
 
 
 def gamma_deviance(y: Array, p: Array) -> Array:
     y, p = y + EPSILON, p + EPSILON
-    return 2 * (ln(p / y) + y / p - 1)
+    return 2 * (log(p / y) + y / p - 1)
 
 
 def gamma(y: Array, p: Array) -> Array:
     rate = 1 / np.maximum(p, EPSILON)
-    return y * rate - ln(rate)
+    return y * rate - log(rate)
 
 
 def tweedie(y: Array, p: Array, rho: np.float32) -> Array:
-    return exp((2 - rho) * ln(p)) / (2 - rho) - y * exp((1 - rho) * ln(p)) / (1 - rho)
+    return exp((2 - rho) * log(p)) / (2 - rho) - y * exp((1 - rho) * log(p)) / (1 - rho)
 
 
 def error(y: Array, p: Array, threshold: np.float32) -> Array:
@@ -59,7 +55,7 @@ def expectile(y: Array, p: Array, alpha: Array) -> Array:
 
 PLAIN: dict[str, Callable[[Array, Array], Array]] = {
     "rmse": lambda y, p: (y - p) ** 2,
-    "rmsle": lambda y, p: (np.log1p(y) - np.log1p(p)) ** 2,
+    "rmsle": lambda y, p: (log1p(y) - log1p(p)) ** 2,
     "mae": lambda y, p: abs(y - p),
     "mape": lambda y, p: abs((y - p) / y),
     "logloss": log_loss,
@@ -69,5 +65,5 @@ PLAIN: dict[str, Callable[[Array, Array], Array]] = {
 }
 BY_CLASS: dict[str, Callable[[Array, Array], Array]] = {
     "merror": lambda y, p: p.argmax(axis=1, keepdims=True) != y,
-    "mlogloss": lambda y, p: -ln(np.fmax(np.take_along_axis(p, y, axis=1), LEAST)),
+    "mlogloss": lambda y, p: -log(np.fmax(np.take_along_axis(p, y, axis=1), LEAST)),
 }

@@ -131,7 +131,7 @@ class Softmax(Objective):
         shares = (counts * f64(1 / total)).astype(f32)
         if Quirk.SOFTMAX_INTERCEPT_IS_PROBABILITY in self.release:
             return shares
-        logarithms = np.log(shares + EPSILON, dtype=f64).astype(f32)
+        logarithms = log(shares + EPSILON, dtype=f64).astype(f32)
         return logarithms - base.mean32(logarithms)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from refimpl.arrays import EPSILON, Array, f32, f64
-from refimpl.elementary import log, ordered_sum, sigmoid, softplus, tanh
+from refimpl.elementary import expm1, log, ordered_sum, sigmoid, softplus, tanh
 from refimpl.errors import InputError
 from refimpl.objectives.base import (
     Objective,
@@ -184,7 +184,7 @@ class ExpectileError(Objective):
 
     def start_margin(self, base_score: Array) -> Array:
         gaps = np.maximum(np.diff(np.broadcast_to(base_score, self.alphas.shape)) - EPSILON, EPSILON)
-        return np.append(base_score[0], gaps + log(-np.expm1(-gaps)))
+        return np.append(base_score[0], gaps + log(-expm1(-gaps)))
 
     def intercept(self, data: DMatrix, engine: Engine) -> Array:
         mean = label_mean(data)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from refimpl.arrays import EPSILON, Array, f32, f64
+from refimpl.elementary import log2
 from refimpl.errors import InputError
 from refimpl.objectives.base import Pair, require
 from refimpl.objectives.segments import Segments, batches
@@ -30,7 +31,7 @@ class Queries(Segments):
             raise InputError(f"weight: ranking needs one per query, not {len(self.weight)} for {self.count}")
 
     def discount(self) -> Array:
-        return 1 / np.log2(self.position + 2.0)
+        return 1 / log2(self.position + 2.0)
 
     def dcg(self, gain: Array, cutoff: float) -> Array:
         return self.total(self.discount() * gain * (self.position < cutoff))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from refimpl.arrays import Array, f32, f64
-from refimpl.elementary import ordered_sum, sigmoid
+from refimpl.elementary import log, log2, ordered_sum, sigmoid
 from refimpl.objectives.base import Objective, Pair, labels
 from refimpl.objectives.queries import Queries, gains, relevance
 from refimpl.random import Engine
@@ -83,7 +83,7 @@ class Pairwise(Objective):
             p = sigmoid(d).astype(f64)
             g, h = (p - 1) * delta, np.maximum(p * (1 - p), TINY) * delta * 2
             if unbiased:
-                propensity = self._propensity(high, low, given_at, np.log(1 / (1 - p)) * delta, costs)
+                propensity = self._propensity(high, low, given_at, log(1 / (1 - p)) * delta, costs)
                 g, h = g / propensity, h / propensity
             terms = np.stack([g, h, -g, h], axis=1, dtype=f32)
             np.add.at(sums, np.stack([high, low], axis=1).ravel(), terms.view(np.complex64).ravel())
@@ -93,7 +93,7 @@ class Pairwise(Objective):
         result = np.empty((len(m), 2), f32)
         result[order] = sums.view(f32).reshape(-1, 2)
         if self.params.lambdarank_normalization:
-            norm = np.where(pull > 0, np.log2(1 + pull) / pull, 1)
+            norm = np.where(pull > 0, log2(1 + pull) / pull, 1)
             result *= f32(1 / self.k) if self.sampled else norm.astype(f32)[query, None]
         result = result * queries.weight[query, None] * f32(queries.count / ordered_sum(queries.weight))
         return result[:, :1].copy(), result[:, 1:].copy()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from refimpl.arrays import EPSILON, Array, f32, f64
-from refimpl.elementary import exp
+from refimpl.elementary import exp, log1p
 from refimpl.errors import InputError
 from refimpl.objectives.base import POSITIVE_WEIGHT, LogLink, MeanIntercept, Objective, Pair, require
 from refimpl.random import Engine
@@ -40,7 +40,7 @@ class SquaredLogError(MeanIntercept):
 
     def derivatives(self, m: Array, y: Array) -> Pair:
         m = np.maximum(m, f32(-1 + 1e-6))
-        error = np.log1p(m) - np.log1p(y)
+        error = log1p(m) - log1p(y)
         h = np.maximum(((1 - error) / (m + 1).astype(f64) ** 2).astype(f32), EPSILON)
         return _misplaced(error / (m + 1), h, Quirk.LOG_ERROR_TRAINS_ONE_TARGET in self.release)
 

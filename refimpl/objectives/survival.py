@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from refimpl.arrays import Array, f32, f64
-from refimpl.elementary import erf, exp, ordered_sum
+from refimpl.elementary import erf, exp, log, ordered_sum
 from refimpl.errors import InputError
 from refimpl.objectives.base import LogLink, Pair, labels, require, row_weights
 from refimpl.objectives.segments import Segments
@@ -49,7 +49,7 @@ class Cox(LogLink):
         y = labels(data)[:, 0]
         order, ties = by_time(y)
         m, event = margin[order, 0], y[order] > 0
-        hazard = np.exp(m, dtype=f64)
+        hazard = exp(m, dtype=f64)
         at_risk = risk_sets(hazard, ties, ordered_sum(exp(m)), self.release)
         first, second = (np.cumsum(np.where(event, 1 / at_risk**power, 0)) for power in (1, 2))
         if Quirk.COX_TIES_BY_ROW_ORDER not in self.release:
@@ -63,27 +63,27 @@ class Cox(LogLink):
 
 
 def normal(z: Array) -> tuple[Array, ...]:
-    density = np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    density = exp(-z * z / 2) / math.sqrt(2 * math.pi)
     return density, -z * density, (z * z - 1) * density
 
 
 def logistic(z: Array) -> tuple[Array, ...]:
-    u = np.exp(z)
+    u = exp(z)
     density = u / (1 + u) ** 2
     return density, density * (1 - u) / (1 + u), density * (u * u - 4 * u + 1) / (1 + u) ** 2
 
 
 def extreme(z: Array) -> tuple[Array, ...]:
-    u = np.exp(z)
-    density = u * np.exp(-u)
+    u = exp(z)
+    density = u * exp(-u)
     return density, (1 - u) * density, (u * u - 3 * u + 1) * density
 
 
 # For each distribution: its density with two derivatives, and its distribution function.
 DISTRIBUTIONS = {
     "normal": (normal, lambda z: (1 + erf(z / math.sqrt(2))) / 2),
-    "logistic": (logistic, lambda z: np.exp(z) / (1 + np.exp(z))),
-    "extreme": (extreme, lambda z: 1 - np.exp(-np.exp(z))),
+    "logistic": (logistic, lambda z: exp(z) / (1 + exp(z))),
+    "extreme": (extreme, lambda z: 1 - exp(-exp(z))),
 }
 
 
@@ -100,7 +100,7 @@ def likelihood(m: Array, lower: Array, upper: Array, params: Params) -> tuple[Ar
     density, distribution = DISTRIBUTIONS[params.aft_loss_distribution]
     censored = lower != upper
     low, high = (
-        (np.log(np.maximum(y, 0)) - m) / f64(params.aft_loss_distribution_scale) for y in (lower, upper)
+        (log(np.maximum(y, 0)) - m) / f64(params.aft_loss_distribution_scale) for y in (lower, upper)
     )
     # Far out in a tail, ∞·0 and ∞/∞ stand for the limits: 0 for a density, 1 for a distribution function.
     at_high = np.nan_to_num(density(high))
@@ -115,7 +115,7 @@ def likelihood(m: Array, lower: Array, upper: Array, params: Params) -> tuple[Ar
 def aft_loss(m: Array, data: DMatrix, params: Params) -> Array:
     lower, upper = bounds(data)
     per_unit_time = np.where(lower == upper, params.aft_loss_distribution_scale * lower, 1)
-    return -np.log(np.fmax(likelihood(m, lower, upper, params)[0] / per_unit_time, LEAST_LIKELIHOOD))
+    return -log(np.fmax(likelihood(m, lower, upper, params)[0] / per_unit_time, LEAST_LIKELIHOOD))
 
 
 class AcceleratedFailureTime(LogLink):
@@ -157,7 +157,7 @@ class AcceleratedFailureTime(LogLink):
 
     @np.errstate(over="ignore")
     def transform(self, margin: Array) -> Array:
-        return np.exp(margin, dtype=f64).astype(f32)
+        return exp(margin, dtype=f64).astype(f32)
 
     def for_metrics(self, margin: Array) -> Array:
         return margin

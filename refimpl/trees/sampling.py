@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from refimpl.arrays import EPSILON, Array, f32, f64
+from refimpl.arrays import EPSILON, Array, f32
+from refimpl.elementary import log
 from refimpl.params import Params
 from refimpl.random import Engine
 from refimpl.releases import Quirk, Release
@@ -89,6 +90,6 @@ class ColumnSample:
         if self.weights is None:
             ranked = (own or self.private_engine or self.engine).shuffled(features)
         else:  # Efraimidis and Spirakis: the largest ln(U)/weight
-            logs = np.log((own or self.engine).uniform32(len(features)), dtype=f64).astype(f32)
+            logs = log((own or self.engine).uniform32(len(features)))
             ranked = features[np.argsort(-logs / np.maximum(self.weights[features], EPSILON), kind="stable")]
         return np.sort(ranked[: max(1, int(rate * f32(len(features))))])

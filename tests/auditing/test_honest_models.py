@@ -5,7 +5,7 @@ import pytest
 
 import refimpl
 from conformance.auditing import audit_model, tree, workers
-from refimpl.releases import Quirk
+from refimpl.releases import Quirk, release_of
 
 LOGISTIC = {"objective": "binary:logistic"}
 
@@ -60,7 +60,10 @@ def test_awkward_numbers(bench, method, kind):
 )
 def test_kinds_of_model(bench, params):
     X, y = bench.table(800)
-    info = {} if "updater" in params else {"feature_types": list("qqqqcq"), "enable_categorical": True}
+    lacks_categories = "updater" in params or (
+        "multi_strategy" in params and Quirk.VECTOR_NO_CATEGORIES in release_of(bench.xgboost.__version__)
+    )
+    info = {} if lacks_categories else {"feature_types": list("qqqqcq"), "enable_categorical": True}
     assert_conforms(bench.audit(bench.train(X, y, params, **info), X, y, params, **info))
 
 
@@ -69,14 +72,13 @@ def test_a_model_from_another_maths_library(bench, monkeypatch, objective):
     """Its exp is a step off for a quarter of all arguments, so its trees are nearly, but not quite, ours."""
     X, signal = bench.table(1500)
     y, params = signal > 0, {"objective": objective, "num_class": 2 * objective.startswith("multi")}
-    true_exp = np.exp
 
-    def other_exp(x, dtype=None, **options):
-        result = true_exp(x, dtype=dtype, **options)
-        return result if dtype is None else result * (1 + 2.0**-25)
+    def other_exp(x):
+        return (np.exp(x, dtype=float) * (1 + 2.0**-25)).astype(x.dtype)
 
     with monkeypatch.context() as patch:
-        patch.setattr(np, "exp", other_exp)
+        for module in ("elementary", "objectives.classification", "objectives.regression"):
+            patch.setattr(f"refimpl.{module}.exp", other_exp)
         booster = refimpl.train(params, refimpl.DMatrix(X, label=y), 30)
     audit = audit_model(booster.model, refimpl.DMatrix(X, label=y), params, booster.release)
     assert_conforms(audit)

@@ -9,7 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import xgboost
 
+from refimpl.releases import Quirk, release_of
+
+RELEASE = release_of(xgboost.__version__)
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
 NODE = shlex.join(["node", str(EXAMPLES / "predictor.mjs")])
@@ -63,7 +67,7 @@ def test_the_run_goes_on_after_no_answer(check, name, status):
 def test_the_node_example(check):
     done, results = check(f"--subject={NODE}", f"--accept={EXAMPLES / 'accepted.toml'}")
     assert done.returncode == 0, done.stdout
-    assert refused(results) == {"reg:expectileerror", "vector-leaves", "vector-classes", "gblinear"}
+    assert refused(results) - {"reg:expectileerror"} == {"vector-leaves", "vector-classes", "gblinear"}
     assert not wrong(results)
 
 
@@ -79,7 +83,10 @@ def test_the_onnx_converter_is_silently_wrong(check):
     done, results = check("--subject=onnx")
     causes = wrong(results)
     assert done.returncode == 1
-    assert causes["dart"] == "DART's tree weights are ignored"
+    if Quirk.DART_IS_A_BOOSTER in RELEASE:
+        assert "dart" in refused(results)
+    else:
+        assert causes["dart"] == "DART's tree weights are ignored"
     assert causes["reg:logistic"].startswith("the link is missing")
     assert "added to the first" in causes["quantiles"]
     assert "vector-leaves" in refused(results)

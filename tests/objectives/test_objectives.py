@@ -131,14 +131,9 @@ def test_bad_input_is_named(problem, params, info, message):
         problem(params, **{"label": [0, 1]} | info).start()
 
 
-def test_exp_is_the_c_librarys(rng):
-    """Away from halfway it is the correctly rounded value; near it, glibc's expf sometimes is not."""
-    expf = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)(("expf", ctypes.CDLL(None)))
-    x = np.float32(rng.normal(size=(10_000, 2)) * 10)
-    assert_array_equal(elementary.exp(x), np.vectorize(expf, [np.float32])(x))
-    assert_array_equal(elementary.exp(x.T), elementary.exp(x).T)
-
-
-def test_tanh(rng):
-    x = np.float32(rng.normal(size=1000) * 10.0 ** rng.integers(-8, 2, 1000))
-    assert_allclose(elementary.tanh(x), np.tanh(x, dtype=np.float64), rtol=3e-7)
+@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "log2", "tanh", "erf"])
+@pytest.mark.parametrize(("suffix", "kind"), [("f", ctypes.c_float), ("", ctypes.c_double)])
+def test_elementary_functions_are_the_c_librarys(rng, name, suffix, kind):
+    one_value = ctypes.CFUNCTYPE(kind, kind)((name + suffix, elementary.C_LIBRARY))
+    x = rng.exponential(size=(500, 4)).astype(kind).T[::2]
+    assert_array_equal(getattr(elementary, name)(x), np.vectorize(one_value, [x.dtype])(x), strict=True)

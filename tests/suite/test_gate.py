@@ -94,11 +94,13 @@ def test_each_reproducer_of_the_ledger_shows_its_discrepancy(check):
     assert len(findings) > 20
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["xgboost", "pytest"])
-    # A wrong value, a refusal or a crash. Any other exception would be a fault in the program itself.
-    shown = AssertionError, xgboost.core.XGBoostError, BrokenProcessPool
     for finding in findings:
-        with ProcessPoolExecutor(1, context) as process, pytest.raises(shown):
-            process.submit(exec, finding["reproducer"], {}).result()
+        with ProcessPoolExecutor(1, context) as process:
+            error = process.submit(exec, finding["reproducer"], {}).exception()
+        # A wrong value, a crash or an error inside xgboost. Any other would be a fault in the program itself.
+        assert isinstance(error, AssertionError | BrokenProcessPool) or (
+            xgboost.__path__[0] in str(error.__cause__)
+        ), finding["known"]
 
 
 def test_a_crash_fails_its_check_and_the_run_goes_on(check, planted):
