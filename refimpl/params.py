@@ -23,7 +23,8 @@ ALIASES = {
 # Accepted, and shown by the suite to leave the model alone.
 WITHOUT_EFFECT = frozenset(
     {"verbosity", "validate_parameters", "fail_on_invalid_gpu_id", "debug_synchronize"}
-    | {"sparse_threshold", "max_cached_hist_node", "use_rmm", "use_cuda_async_pool"}
+    | {"sparse_threshold", "max_cached_hist_node", "max_row_perbatch", "sketch_ratio"}
+    | {"use_rmm", "use_cuda_async_pool"}
 )
 LINEAR_DEFAULTS = {"eta": 0.5, "reg_lambda": 0, "updater": "shotgun"}
 POISSON_DEFAULTS = {"max_delta_step": 0.7}

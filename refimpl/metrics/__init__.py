@@ -36,10 +36,8 @@ def evaluate(
     task = Task(kind, suffix, objective.for_metrics(margin), data, objective, params)
     value = float(METRICS[kind](task))
     if kind in ("error", "tweedie-nloglik", "ams"):
-        return kind if not suffix or (kind, task.number()) == (
-            "error",
-            0.5,
-        ) else f"{kind}@{task.number():g}", value
+        is_plain = not suffix or (kind == "error" and task.number() == 0.5)
+        return kind if is_plain else f"{kind}@{task.number():g}", value
     return name if METRICS[kind] is _by_query else kind, value
 
 

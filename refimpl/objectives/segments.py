@@ -35,7 +35,7 @@ class Segments:
         sums = np.empty_like(values)
         for size in np.unique(self.sizes):
             rows = self.starts[self.sizes == size, None] + np.arange(size)
-            sums[rows] = np.cumsum(values[rows], axis=1, dtype=values.dtype)
+            sums[rows] = np.cumsum(values[rows], axis=1)
         return sums
 
 

@@ -49,6 +49,10 @@ def test_slices(rows, container):
         assert values.tolist() == rows
 
 
+def test_a_flat_margin_is_read_row_by_row():
+    assert DMatrix(X, base_margin=np.arange(8)).base_margin.tolist() == [[0, 1], [2, 3], [4, 5], [6, 7]]
+
+
 def test_queries():
     assert DMatrix(X, qid=[3, 3, 3, 8]).get_group().tolist() == [3, 1]
     assert DMatrix(X, group=[3, 1]).group_starts.tolist() == [0, 3, 4]
@@ -157,3 +161,7 @@ def test_training_refuses_other_codes_and_other_names():
         refimpl.train({}, DMatrix(frame_of(["b", "a"], ["a", "b"]), [0, 1]), 1, xgb_model=booster)
     with pytest.raises(InputError, match=r"^feature_names"):
         booster.inplace_predict(table[["kind", "idle"]])
+
+
+def test_each_public_name_exists():
+    assert [getattr(refimpl, name).__name__ for name in refimpl.__all__] == refimpl.__all__

@@ -82,3 +82,12 @@ def test_tolerance_ends_training(problem, table):
 def test_bad_input_is_named(problem, params, info, field):
     with pytest.raises(InputError, match=f"^{field}: "):
         trained(problem({"booster": "gblinear"} | params, [0, 1], **info), 1)
+
+
+@pytest.mark.parametrize(("copies", "arbitrary"), [(16, False), (17, True)])
+def test_thrifty_ties_are_arbitrary_only_among_many_features(problem, copies, arbitrary):
+    params = {"booster": "gblinear", "updater": "coord_descent", "feature_selector": "thrifty"}
+    given = problem(params, [0, 1], x=np.tile([[0], [1]], copies))
+    updater = LinearUpdater(given.params, given.release)
+    updater.update(np.zeros((copies + 1, 1), np.float32), given.data, *given.gradient([0, 0]), Engine(0))
+    assert updater.order_is_arbitrary == arbitrary

@@ -58,9 +58,10 @@ def test_the_intercept_is_the_best_constant(problem, name):
     assert_allclose(given.gradient(np.tile(given.start(), (ROWS, 1)))[0].sum(axis=0), 0, atol=1e-5)
 
 
-def test_scale_pos_weight_applies_to_labels_of_exactly_one(problem):
-    given = problem({"scale_pos_weight": 3}, [1, 0.999, 2], weight=[2, 2, 2])
-    assert_array_equal(given.gradient([0, 0, 0])[1, :, 0], [6, 2, 2])
+@pytest.mark.parametrize("scale", [0, 0.5, 2])
+def test_scale_pos_weight_applies_to_labels_of_exactly_one(problem, scale):
+    given = problem({"scale_pos_weight": scale}, [1, 0.999, 2], weight=[2, 2, 2])
+    assert_array_equal(given.gradient([0, 0, 0])[1, :, 0], [2 * scale, 2, 2])
 
 
 @pytest.mark.parametrize("name", OBJECTIVES)
@@ -137,3 +138,8 @@ def test_elementary_functions_are_the_c_librarys(rng, name, suffix, kind):
     one_value = ctypes.CFUNCTYPE(kind, kind)((name + suffix, elementary.C_LIBRARY))
     x = rng.exponential(size=(500, 4)).astype(kind).T[::2]
     assert_array_equal(getattr(elementary, name)(x), np.vectorize(one_value, [x.dtype])(x), strict=True)
+
+
+def test_a_list_is_saved_in_xgboosts_notation(problem):
+    given = problem({"objective": "reg:quantileerror", "quantile_alpha": [0, 0.25, 1]}, [0])
+    assert given.objective.saved()["quantile_loss_param"]["quantile_alpha"] == "[0E0,2.5E-1,1E0]"
