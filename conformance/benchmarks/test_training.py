@@ -57,9 +57,9 @@ def test_train(race, shape, rows):
     work, rounds = workload(shape, rows), SHAPES.get(shape, 100)
     sides = lambda: work.train(refimpl, rounds), lambda: work.train(xgboost, rounds)
     ours, theirs = race(titled("train", shape), rows, *sides, repeats(rows))
-    sample = work.X[:1000]
     np.testing.assert_array_equal(
-        *(each.inplace_predict(sample, predict_type="margin") for each in (ours, theirs))
+        ours.predict(work.unlabelled(refimpl, 1000), output_margin=True),
+        theirs.predict(work.unlabelled(xgboost, 1000), output_margin=True),
     )
 
 

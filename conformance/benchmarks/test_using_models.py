@@ -36,12 +36,9 @@ def boosters(shape):
 
 def predictions(race, title, shape, rows, **options):
     work, (ours, theirs) = workload(shape, rows), boosters(shape)
-    info = {
-        name: value for name, value in work.info.items() if name in ("feature_types", "enable_categorical")
-    }
     sides = (
-        lambda: ours.predict(refimpl.DMatrix(work.X, **info), **options),
-        lambda: theirs.predict(xgboost.DMatrix(work.X, nthread=1, **info), **options),
+        lambda: ours.predict(work.unlabelled(refimpl), **options),
+        lambda: theirs.predict(work.unlabelled(xgboost), **options),
     )
     return race(title, rows, *sides, repeats=2)
 

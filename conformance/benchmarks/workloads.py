@@ -30,6 +30,10 @@ class Workload:
         """From arrays to a model, so the cuts count on both sides."""
         return library.train(self.params, library.DMatrix(self.X, nthread=1, **self.info), rounds)
 
+    def unlabelled(self, library: Any, rows: int | None = None) -> Any:
+        kinds = {name: self.info[name] for name in self.info.keys() & {"feature_types", "enable_categorical"}}
+        return library.DMatrix(self.X if rows is None else self.X[:rows], nthread=1, **kinds)
+
 
 def workload(shape: str, rows: int) -> Workload:
     """Logistic loss on 28 normal features at depth 6, except as `shape` says."""
