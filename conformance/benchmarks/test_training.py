@@ -24,6 +24,7 @@ SHAPES = {
     "sampled": 20,
     "1,000 columns": 2,
     "1% dense": 5,
+    "50,000 one-hot columns": 20,
     "30% missing": 20,
     "weights and ties": 20,
     "1,000 categories": 10,

@@ -46,6 +46,11 @@ def workload(shape: str, rows: int) -> Workload:
         case "1% dense":
             X = scipy.sparse.random(rows, 2000, 0.01, "csr", np.float32, rng)
             info["label"] = X @ rng.normal(size=2000) > 0
+        case "50,000 one-hot columns":
+            columns = rng.integers(0, 2500, (rows, 20)) + 2500 * np.arange(20)
+            stored = np.ones(columns.size, np.float32), columns.ravel(), 20 * np.arange(rows + 1)
+            X = scipy.sparse.csr_matrix(stored, (rows, 50_000))
+            info["label"] = X @ rng.normal(size=50_000) > 0
         case "30% missing":
             X[rng.random(X.shape) < 0.3] = np.nan
         case "weights and ties":

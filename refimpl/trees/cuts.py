@@ -1,6 +1,7 @@
 """Cut points of one column: the edges of its bins, from the lowest sentinel to the highest."""
 
 import math
+from functools import lru_cache
 from itertools import count, pairwise
 
 import numpy as np
@@ -15,6 +16,8 @@ SENTINEL_GAP = f32(1e-5)
 def streamed_cuts(values: Array, weights: Array | None, max_bin: int, release: Release) -> Array:
     """`hist`: the values pass, in row order, through a buffer into a binary counter of summaries."""
     present = len(values)
+    if weights is None and present > 1 and values[0] == values[-1] and (values == values[0]).all():
+        return _cuts_of_one_value(values[0], release)
     fineness = 8 if Quirk.CUTS_BY_PRUNING in release else 2
     capacity = _capacity(present, 1 / (fineness * max(1, min(max_bin, present))))
     if weights is not None:
@@ -33,6 +36,12 @@ def streamed_cuts(values: Array, weights: Array | None, max_bin: int, release: R
     for level in levels:
         summary = pruned(merged(summary, level), capacity)
     return _edges(summary, present, len(values), max_bin, release)
+
+
+@lru_cache(maxsize=16)
+def _cuts_of_one_value(value: np.float32, release: Release) -> Array:
+    """A one-hot table has thousands of such columns, all alike."""
+    return streamed_cuts(np.array([value]), None, 2, release)
 
 
 def sorted_cuts(values: Array, weights: Array, max_bin: int, release: Release) -> Array:
