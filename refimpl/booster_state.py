@@ -81,6 +81,8 @@ class BoosterState:
 
     def set_param(self, params: RawParams | str, value: Any = None) -> None:
         new = canonical({params: value} if isinstance(params, str) else params)
+        if self._model and self._model.trees:
+            new.pop("num_parallel_tree", None)  # the first round fixes it
         given, described = self._given | new, self._model or self._example
         if "eval_metric" in new:
             given["eval_metric"] = tuple(

@@ -87,3 +87,17 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"cuts-{method}", rule, trees.cuts, long | {"params": {"tree_method": method, "max_bin": 8}}
         )
+    for max_bin in (2, 3, 4, 7, 20):
+        params = {"tree_method": "approx", "objective": "reg:pseudohubererror", "max_bin": max_bin}
+        yield Case(f"cuts-heavy-{max_bin}", "cuts.approx", trees.cuts, _heavy_values() | {"params": params})
+
+
+def _heavy_values() -> Json:
+    """In each column, a few values hold much of the weight: the ends, their neighbours, or some between."""
+    rng = np.random.default_rng(0)
+    heavy = [[0], [1], [2], [38], [39], [1, 2], [1, 38], [9, 10, 30], [5, 15, 25, 35], [20]]
+    columns = [np.where(rng.random(120) < 0.6, rng.choice(each, 120), np.arange(120) % 40) for each in heavy]
+    return {
+        "x": np.stack(columns, axis=1).astype(f32),
+        "info": {"label": rng.integers(0, 3, 120).astype(f32)},
+    }

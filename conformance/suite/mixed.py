@@ -84,7 +84,7 @@ def mixed_cases(draw):
     if draw(sometimes(6)):
         case["info"] = case["info"] | draw(st.sampled_from(STORAGE))
     if draw(sometimes(8)):
-        changes = draw(some_of({"eta": (0.5,), "lambda": (2,)}))
+        changes = draw(some_of({"eta": (0.5,), "lambda": (2,), "num_parallel_tree": (3,)}))
         if not {"booster", "multi_strategy"} & set(case["params"]):
             changes |= draw(st.sampled_from([{}, *UPDATES]))
         case["then"] = {"params": changes, "rounds": 2}

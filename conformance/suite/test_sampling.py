@@ -62,6 +62,13 @@ def test_forests(judge, case):
     replay(judge, case)
 
 
+@rule("sample.forest")
+@effort(0.25)
+@given(case=cases(fixed={"num_parallel_tree": 2, "max_depth": 2}), size=st.sampled_from([1, 3]))
+def test_a_forest_keeps_its_size(judge, case, size):
+    replay(judge, case | {"then": {"params": {"num_parallel_tree": size}, "rounds": 1}})
+
+
 @rule("sample.seed")
 @effort(0.5)
 @given(

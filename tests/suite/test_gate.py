@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 import xgboost
 
+from conformance.ledger import ledger
 from conformance.report import REPORT_FILES
 
 COMMAND = [sys.executable, "-m", "conformance.cli"]
@@ -95,8 +96,11 @@ def test_each_reproducer_of_the_ledger_shows_its_discrepancy(check):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["xgboost", "pytest"])
     for finding in findings:
+        if ledger()[finding["known"]].corrupts_memory and finding["expected"] is None:
+            continue  # it crashed before it answered, and whether it does again depends on the heap
         with ProcessPoolExecutor(1, context) as process:
             error = process.submit(exec, finding["reproducer"], {}).exception()
+        assert error, finding["known"]
         # A wrong value, a crash or an error inside xgboost. Any other would be a fault in the program itself.
         assert isinstance(error, AssertionError | BrokenProcessPool) or (
             xgboost.__path__[0] in str(error.__cause__)
