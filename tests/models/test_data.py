@@ -79,6 +79,8 @@ def test_a_refused_change_changes_nothing():
         ("data", np.ma.masked_invalid(X)),
         ("data", pd.DataFrame({"a": list("abcd")})),
         ("data", scipy.sparse.csr_matrix(([1, 1], [0, 0], [0, 2]), shape=(1, 1))),
+        ("data", scipy.sparse.csr_matrix(np.eye(2) * 1j)),
+        ("label", np.zeros((4, 1, 1))),
         ("missing", [1, 2]),
         ("label", [1, 2, 3]),
         ("label", [1, 2, 3, np.nan]),

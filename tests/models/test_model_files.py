@@ -131,6 +131,7 @@ def test_bytes_that_only_look_like_a_container_of_nulls(document):
         ((*TREE, "split_indices", 0), 2, "split_indices"),
         ((*TREE, "split_conditions", 0), "1", "split_conditions"),
         ((*TREE, "sum_hessian"), [], "sum_hessian"),
+        (("learner", "feature_types"), ["q"], "feature_types"),
         ((*TREE, "categories"), [2**30], "categories"),
         ((*TREE, "categories_nodes"), [], "categories_nodes"),
         ((*TREE, "categories_sizes", 0), 2**30, "categories_sizes"),
@@ -140,6 +141,30 @@ def test_damaged_fields(document, path, value, complaint):
     reduce(getitem, path[:-1], document)[path[-1]] = value
     with pytest.raises(InputError, match=complaint):
         refimpl.load_model(document)
+
+
+@pytest.mark.parametrize("field", ["loss_changes", "sum_hessian", "base_weights", "default_left", "parents"])
+def test_a_scalar_tree_needs_every_field(document, field):
+    del reduce(getitem, TREE, document)[field]
+    with pytest.raises(InputError, match=f"{field} is missing"):
+        read_model(document)
+
+
+def test_the_most_rounds_of_a_linear_model():
+    booster = refimpl.train({"booster": "gblinear"}, refimpl.DMatrix([[1]], [1]), 1)
+    document = json.loads(booster.save_raw("json"))
+    reduce(getitem, BODY, document)["boosted_rounds"] = 10**7
+    assert read_model(document)[0].num_rounds == 10**7
+    reduce(getitem, BODY, document)["boosted_rounds"] += 1
+    with pytest.raises(InputError, match="boosted_rounds"):
+        read_model(document)
+
+
+def test_saving_over_a_file_keeps_its_permissions(document, tmp_path):
+    path = tmp_path / "model.json"
+    path.touch(0o600)
+    refimpl.load_model(document).save_model(path)
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_cycle_apart_from_the_root(handmade):

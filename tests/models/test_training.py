@@ -151,3 +151,13 @@ def test_folds_keep_queries_whole():
 def test_bad_calls(field, call):
     with pytest.raises(InputError, match=f"^{field}"):
         call()
+
+
+def test_one_matrix_serves_releases_that_cut_it_differently():
+    x = np.random.default_rng(0).normal(size=(300, 1))
+    shared, cuts = refimpl.DMatrix(x, x), []
+    for release in ("3.2.0", "3.4.1"):
+        for data in (shared, refimpl.DMatrix(x, x)):
+            refimpl.train({"max_bin": 8}, data, 1, release=release)
+            cuts.append(data.get_quantile_cut()[1].tolist())
+    assert cuts[0] == cuts[1] != cuts[2] == cuts[3]
