@@ -79,6 +79,11 @@ def cases() -> Iterator[Case]:
     yield _trained("vector-categories", "outputs.vector-categories", _table(CATEGORICAL, outputs=2), VECTOR)
     gradients = np.stack([-table["info"]["label"], table["info"]["weight"]])[:, :, None].astype(f32)
     yield _trained("custom", "train.custom-objective", table, {}, gradients=gradients)
+    sparse_gradients = np.random.default_rng(0).choice(f32([0, 0, 1, 2]), (2, 30, 1))
+    by_gradient = {"subsample": 0.4, "sampling_method": "gradient_based"}
+    yield _trained(
+        "sample-zero-gradients", "sample.gradient-based", table, by_gradient, gradients=sparse_gradients
+    )
     for name, extra in (("refresh", {"lambda": 4}), ("prune", {"gamma": 10})):
         then = {"params": {"process_type": "update", "updater": name, "eta": 0.5} | extra, "rounds": 2}
         yield _trained(name, f"update.{name}", table, {}, then=then)

@@ -37,6 +37,18 @@ def test_rows_by_gradient(judge, case):
     replay(judge, case, may_refuse=True)
 
 
+@rule("sample.rows")
+@pytest.mark.parametrize("method", ["uniform", "gradient_based"])
+@pytest.mark.parametrize("rate", [0.1, 0.3, 0.7])
+def test_a_gradient_that_overflows(judge, method, rate):
+    """It spoils the tree only if its row is drawn."""
+    rows = np.arange(8)
+    for spoiled in rows:
+        info = {"label": rows, "base_margin": 95 * (rows == spoiled)}
+        params = {"objective": "count:poisson", "subsample": rate, "sampling_method": method}
+        replay(judge, {"x": rows[:, None], "info": info, "params": params}, may_refuse=True, audit=False)
+
+
 @rule("sample.columns")
 @given(
     case=cases(SEEDS | SHALLOW | COLUMNS | BY_NODE, BINNED, **WIDE)

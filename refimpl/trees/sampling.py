@@ -21,20 +21,25 @@ def sample_rows(g: Array, h: Array, params: Params, release: Release, engine: En
     stream = np.cumprod(np.full(len(g), 16807, np.uint64)) * np.uint64(engine.draw()) & np.uint64(2**63 - 1)
     stream = stream.view(np.int64)
     if params.sampling_method == "uniform":
-        kept = (stream / 2.0**63 < params.subsample)[:, None]
-        return g * kept, h * kept
+        return _only(stream / 2.0**63 < params.subsample, g, h)
     size = np.sqrt(over_outputs(g * g + f32(0.1) * (h * h)))
     chance = size / max(_certain_from(size, wanted), EPSILON)
     draws = np.minimum(stream.astype(f32) / f32(2**63), np.nextafter(f32(1), f32(0)))
     if Quirk.SURE_ROWS_SKIP_DRAW in release:
-        drawing = (chance < 1) & ((g[:, 0] != 0) | (h[:, 0] != 0))
+        chance = chance if wanted else size / np.finfo(f32).max  # so an infinite size stays even then
+        drawing = ~(chance >= 1) & ((g[:, 0] != 0) | (h[:, 0] != 0))
         # Each thread starts at its first row's place in the stream, so the thread count shows in the sample.
         threads, earlier = max(1, params.nthread), np.cumsum(drawing) - drawing
         share = len(g) // threads
         first = np.minimum(np.arange(len(g)) // max(share, 1), threads - 1) * share
         draws, chance = draws[first + earlier - earlier[first]], np.where(drawing, chance, 1)
-    scale = np.where(chance >= 1, 1, np.where((chance > 0) & (draws <= chance), 1 / chance, 0))[:, None]
-    return g * scale, h * scale
+    scale = 1 / np.minimum(chance, 1)[:, None]
+    return _only((chance > 0) & (draws <= chance), g * scale, h * scale)
+
+
+def _only(kept: Array, g: Array, h: Array) -> tuple[Array, Array]:
+    """Not a product with 0, since a gradient may have overflowed."""
+    return np.where(kept[:, None], g, 0), np.where(kept[:, None], h, 0)
 
 
 def _certain_from(sizes: Array, wanted: int) -> np.float32:

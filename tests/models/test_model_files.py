@@ -107,7 +107,7 @@ def test_bytes_that_only_look_like_a_container_of_nulls(document):
     ("path", "value", "complaint"),
     [
         (("version", 0), 2, "older than 3.0.0"),
-        ((*SHAPE, "num_feature"), "many", "num_feature"),
+        ((*SHAPE, "num_feature"), "many", "num_feature is not a whole number from 1 "),
         ((*SHAPE, "num_class"), "4000000000", "num_class"),
         ((*SHAPE, "base_score"), "[1,2]", "base_score has 2 entries"),
         ((*SHAPE, "base_score"), "half", "base_score"),
@@ -148,6 +148,18 @@ def test_a_scalar_tree_needs_every_field(document, field):
     del reduce(getitem, TREE, document)[field]
     with pytest.raises(InputError, match=f"{field} is missing"):
         read_model(document)
+
+
+def test_names_and_types_are_optional(document):
+    del document["learner"]["feature_names"], document["learner"]["feature_types"]
+    assert read_model(document)[0].feature_names is None
+
+
+def test_a_threshold_that_is_nan(handmade):
+    model = handmade.model()
+    model.trees[0].threshold[0] = np.nan
+    with pytest.raises(InputError, match="split_conditions has a threshold that is NaN"):
+        read_model(model_document(model, release_of()))
 
 
 def test_the_most_rounds_of_a_linear_model():

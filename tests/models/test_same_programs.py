@@ -64,6 +64,9 @@ TRAINED = [
     ({"objective": "reg:absoluteerror"}, NOTHING),
     ({"objective": "reg:absoluteerror"}, NOTHING | {"label": PAIRS}),
     ({"lambda": 0, "min_child_weight": 0, "max_delta_step": 0.5}, {"weight": np.arange(60) % 2}),
+    ({"objective": "count:poisson", "subsample": 0.1}, {"base_margin": 95 * (np.arange(60) == 5)}),
+    *(({"base_score": value}, {}) for value in (1e20, -1e-20, 12.5)),
+    ({"objective": "count:poisson"}, {"label": 0 * Y}),
     ({"max_cat_to_onehot": 7}, CATEGORIES),
     ({"max_cat_to_onehot": 8}, CATEGORIES),
 ]
@@ -82,6 +85,7 @@ NOT_TRAINED = [
     ({"objective": "multi:softmax"}, {"label": Y > 1}),
     ({"objective": "survival:aft"}, {}),
     ({"eta": [0.1]}, {}),
+    ({"eval_metric": "quantile", "objective": "reg:quantileerror"}, {}),
 ]
 
 
@@ -155,7 +159,9 @@ def test_the_fields_of_a_matrix():
         data.set_label(PAIRS), data.set_group([20, 40]), data.set_weight([1, 2]), data.set_base_margin(-Y)
         data.set_float_info("label_lower_bound", Y)
         held = data.get_label(), data.get_group(), data.get_weight(), data.get_base_margin()
-        return empty, [each.ravel() for each in held], data.get_float_info("label_lower_bound")
+        kinds = [str(each.dtype) for each in (*empty, held[0], *held[2:])]
+        names = data.feature_names, data.feature_types
+        return empty, kinds, names, [each.ravel() for each in held], data.get_float_info("label_lower_bound")
 
     assert assert_alike(program) != REFUSED
 
@@ -246,5 +252,38 @@ def test_cuts_of_long_weighted_columns(method, max_bin):
         data = xgb.DMatrix(x, nthread=1, **info)
         xgb.train({"tree_method": method, "max_bin": max_bin, "max_depth": 1, "nthread": 1}, data, 1)
         return data.get_quantile_cut()
+
+    assert assert_alike(program) != REFUSED
+
+
+@pytest.mark.parametrize("method", ["hist", "exact"])
+def test_a_gain_of_exactly_one_millionth_is_too_little(method):
+    def program(xgb):
+        params = {"tree_method": method, "lambda": 0, "min_child_weight": 0}
+        # G²/H on each side, and nothing for the parent
+        pulls = [np.float32([[g, -g], [2 * g * g / 1e-6] * 2]) for g in 1 + np.arange(40) / 64]
+        boosters = [fit(xgb, params, [[0], [1]], 1, {"obj": lambda *_, p=p: p}, label=[0, 0]) for p in pulls]
+        return [booster.get_dump(with_stats=True) for booster in boosters]
+
+    assert {"yes=" in dump for (dump,) in assert_alike(program)} == {True, False}
+
+
+@pytest.mark.parametrize("objective", ["multi:softmax", "multi:softprob"])
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("kind", [None, "output_margin", "pred_leaf", "pred_contribs", "pred_interactions"])
+def test_types_and_shapes_of_predictions(objective, strict, kind):
+    def program(xgb):
+        booster = fit(xgb, {"objective": objective, "num_class": 4, "num_parallel_tree": 5}, label=Y > 1)
+        answer = booster.predict(xgb.DMatrix(X), strict_shape=strict, **{kind: True} if kind else {})
+        return str(answer.dtype), answer.shape
+
+    assert assert_alike(program) != REFUSED
+
+
+@pytest.mark.parametrize("scale", [1, 1e10, -1e10])
+@pytest.mark.parametrize("dump_format", ["text", "json"])
+def test_dumps_of_whole_number_features(scale, dump_format):
+    def program(xgb):
+        return fit(xgb, x=X * scale, feature_types=["int"] * 3).get_dump(dump_format=dump_format)
 
     assert assert_alike(program) != REFUSED

@@ -125,6 +125,12 @@ def test_refit_takes_each_leafs_quantile(problem, rng, alpha):
         ({"objective": "rank:ndcg"}, {"label": [0, 32]}, "label: must be a whole number"),
         ({"objective": "rank:ndcg"}, {"weight": [1, 2]}, "weight: ranking needs one per query"),
         ({}, {"weight": [0, 0]}, "weight: "),
+        ({"objective": "multi:softmax", "num_class": 2}, {"weight": [0, 0]}, "weight: "),
+        (
+            {"objective": "survival:aft", "aft_loss_distribution_scale": 0},
+            {},
+            "aft_loss_distribution_scale: ",
+        ),
     ],
 )
 def test_bad_input_is_named(problem, params, info, message):

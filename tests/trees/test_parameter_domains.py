@@ -1,5 +1,6 @@
 """Each parameter takes the values that the installed xgboost takes, and no others."""
 
+import json
 from dataclasses import fields
 
 import numpy as np
@@ -8,7 +9,7 @@ import xgboost
 
 import refimpl
 from conformance.suite.test_parameters import PLACES
-from refimpl.params import Params, parse_params
+from refimpl.params import READERS, Params, parse_params
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -31,6 +32,8 @@ NUMBERS = [each.name for each in fields(Params) if each.type in (int, np.float32
 # xgboost takes a scale of 0 or less, which defines no distribution. The reference refuses it.
 NAMES = sorted({*NUMBERS, *USED_WITH} - {"aft_loss_distribution_scale"})
 VALUES = (-2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3)
+# xgboost fills these in as it trains.
+DERIVED = {"base_score", "boost_from_average", "nthread", "updater", "lambdarank_num_pair_per_sample"}
 UNSIGNED = ("lambdarank_num_pair_per_sample", "max_cat_to_onehot")  # xgboost reads −1 as 2³² − 1
 
 
@@ -55,3 +58,26 @@ def test_the_domain_is_xgboosts(name):
 @pytest.mark.parametrize("name", [*PLACES["no_effect"], "use_cuda_async_pool"])
 def test_an_idle_setting_is_accepted(name):
     assert parse_params({name: 1}) == Params()
+
+
+def settings_in(config):
+    for name, value in config.items():
+        if isinstance(value, dict):
+            yield from settings_in(value)
+        elif isinstance(value, list):
+            yield from (pair for each in value for pair in settings_in(each))
+        else:
+            yield name, value
+
+
+@pytest.mark.parametrize("params", [{}, *USED_WITH.values(), {"objective": "rank:ndcg"}])
+def test_the_defaults_are_xgboosts(params):
+    params = {"quantile_alpha": 0.5, "num_class": 2 * ("multi" in params.get("objective", ""))} | params
+    config = xgboost.train(params, xgboost.DMatrix(np.eye(3), label=[0, 1, 1]), 1).save_config()
+    held = {
+        name: value
+        for name, value in settings_in(json.loads(config)["learner"])
+        if name in READERS.keys() - DERIVED
+    }
+    assert len(held) > 10
+    assert parse_params(held | params) == parse_params(params)

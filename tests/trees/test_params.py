@@ -62,6 +62,8 @@ def test_every_spelling_gives_the_same_parameters():
         ({"updater": "prune"}, "updater: process_type=default takes one of grow_"),
         ({"process_type": "update"}, "updater: process_type=update takes prune or refresh"),
         ({"process_type": "update", "updater": "refresh"}, "process_type: .* more rounds"),
+        ({"objective": "count:poisson", "base_score": -1}, "^base_score: must not be negative"),
+        ({"objective": "reg:logistic", "base_score": 2}, "^base_score: must "),
         ({"base_score": [1, 2]}, "base_score: expected 1"),
     ],
 )
