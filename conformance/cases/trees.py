@@ -95,6 +95,9 @@ def cases() -> Iterator[Case]:
     for max_bin in (2, 3, 4, 7, 20):
         params = {"tree_method": "approx", "objective": "reg:pseudohubererror", "max_bin": max_bin}
         yield Case(f"cuts-heavy-{max_bin}", "cuts.approx", trees.cuts, _heavy_values() | {"params": params})
+    light = _heavy_values()
+    light["info"]["weight"] = np.full(120, 2.0**-12, f32)
+    yield Case("cuts-light", "cuts.approx", trees.cuts, light | {"params": params})
 
 
 def _heavy_values() -> Json:

@@ -47,6 +47,3 @@ def saved_params(saved: dict[str, Any]) -> dict[str, Any]:
     sections = [section for section in saved.values() if isinstance(section, dict)]
     given = {name: value for section in sections for name, value in section.items() if value != str(UNSET)}
     return given | {"objective": saved["name"]}
-
-
-__all__ = ["OBJECTIVES", "Objective", "make_objective", "saved_params"]

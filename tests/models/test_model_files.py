@@ -10,6 +10,7 @@ from operator import getitem
 
 import numpy as np
 import pytest
+import xgboost
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -219,7 +220,9 @@ def test_limits(handmade, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MAX_DEPTH", 2)
     with pytest.raises(InputError, match="more than 2 levels"):
         read_model(path)
-    monkeypatch.setattr(encoding, "MAX_BYTES", 100)
+    monkeypatch.setattr(encoding, "MAX_BYTES", path.stat().st_size)
+    assert encoding.read_file(path) == path.read_bytes()
+    monkeypatch.setattr(encoding, "MAX_BYTES", path.stat().st_size - 1)
     with pytest.raises(InputError, match="larger than the limit"):
         read_model(path)
     with pytest.raises(InputError, match="cannot read"):
@@ -245,3 +248,17 @@ def test_an_old_layout_refuses_several_intercepts(handmade):
     model.base_score[1] = 9
     with pytest.raises(InputError, match=r"^base_score"):
         model_document(model, release_of("3.0.5"))
+
+
+@pytest.mark.parametrize(("value", "text"), [(np.inf, "[Infinity]"), (np.nan, "[NaN]")])
+def test_an_intercept_that_is_not_finite(handmade, value, text):
+    model = handmade.model()
+    model.base_score[:] = value
+    assert reduce(getitem, SHAPE, model_document(model, release_of()))["base_score"] == text
+
+
+def test_ubjson_as_xgboost_writes_it():
+    """Its typed arrays of bytes come out of the decoder as `bytes`."""
+    booster = xgboost.train({}, xgboost.DMatrix([[0], [1], [np.nan]], label=[0, 9, 0]), 1)
+    binary, text = (model_document(*read_model(booster.save_raw(each))) for each in ("ubj", "json"))
+    assert binary == text

@@ -55,6 +55,12 @@ TRAINED = [
     ({"booster": "gbtree", "multi_strategy": "one_output_per_tree", "device": "cpu"}, {}),
     ({"learning_rate": 0.7, "min_split_loss": 0.4, "random_state": 3, "subsample": 0.7}, {}),
     ({"interaction_constraints": ""}, {}),
+    ({"objective": "reg:linear"}, {}),
+    ({"booster": "dart", "rate_drop": 0.9, "sample_type": "weighted", "normalize_type": "forest"}, {}),
+    ({"objective": "binary:logitraw", "scale_pos_weight": 2}, {"label": np.ones(60)}),
+    (LINEAR, {"x": np.where(np.arange(60)[:, None] < [60, 3, 9], np.nan_to_num(X), np.nan)}),
+    ({}, {"x": pd.Series(X[:, 0], name="alone")}),
+    ({}, {"x": np.full((60, 1), 7), "weight": Y}),
     (
         {"monotone_constraints": {"b": -1}, "interaction_constraints": [["a"], ["b", "c"]]},
         {"feature_names": NAMES},
@@ -209,6 +215,7 @@ def test_custom_gradients_of_two_outputs(shape):
     [
         lambda xgb: fit(xgb, LINEAR)[:1],
         lambda xgb: fit(xgb, LINEAR).trees_to_dataframe(),
+        lambda xgb: fit(xgb, LINEAR).get_score(importance_type="gain"),
         lambda xgb: fit(xgb)[1:4],
         lambda xgb: fit(xgb).update(xgb.DMatrix(np.tile(X, 2), label=Y), 2),
         lambda xgb: fit(xgb, feature_names=NAMES).predict(xgb.DMatrix(X, feature_names=NAMES[::-1])),
@@ -251,7 +258,7 @@ def test_cuts_of_long_weighted_columns(method, max_bin):
     def program(xgb):
         data = xgb.DMatrix(x, nthread=1, **info)
         xgb.train({"tree_method": method, "max_bin": max_bin, "max_depth": 1, "nthread": 1}, data, 1)
-        return data.get_quantile_cut()
+        return [(each, str(each.dtype)) for each in data.get_quantile_cut()]
 
     assert assert_alike(program) != REFUSED
 
@@ -287,3 +294,50 @@ def test_dumps_of_whole_number_features(scale, dump_format):
         return fit(xgb, x=X * scale, feature_types=["int"] * 3).get_dump(dump_format=dump_format)
 
     assert assert_alike(program) != REFUSED
+
+
+@pytest.mark.parametrize("kind", ["value", "margin"])
+def test_prediction_in_place(kind):
+    def program(xgb):
+        return fit(xgb, {"objective": "count:poisson"}).inplace_predict(X, predict_type=kind).tolist()
+
+    assert assert_alike(program) != REFUSED
+
+
+@pytest.mark.parametrize("pairs", ["mean", "topk"])
+@pytest.mark.parametrize("objective", ["rank:pairwise", "rank:ndcg", "rank:map"])
+def test_the_default_metric_of_a_ranker(objective, pairs):
+    def program(xgb):
+        queries, params = {"label": Y > 1, "qid": np.arange(60) // 9}, {"lambdarank_pair_method": pairs}
+        booster = fit(xgb, params | {"objective": objective}, **queries)
+        return booster.eval(xgb.DMatrix(X, **queries)).partition(":")[0]
+
+    assert assert_alike(program) != REFUSED
+
+
+def test_parameters_as_pairs():
+    def program(xgb):
+        pairs = [("eta", 0.9), ("eval_metric", "mae"), ("eval_metric", "rmse"), ("nthread", 1)]
+        return saved(xgb.train(pairs, xgb.DMatrix(X, label=Y), 2))
+
+    assert assert_alike(program) != REFUSED
+
+
+def test_a_copy_of_an_untrained_booster():
+    def program(xgb):
+        data = xgb.DMatrix(X, label=Y)
+        return xgb.Booster({"base_score": 2}, [data]).copy().predict(data).tolist()
+
+    assert assert_alike(program) != REFUSED
+
+
+def test_recoding_leaves_the_matrix_alone():
+    def program(xgb):
+        frame = pd.DataFrame({"kind": pd.Categorical.from_codes(CODES[:, 0], list("abcdefg"))})
+        booster = fit(xgb, x=frame, enable_categorical=True)
+        frame["kind"] = frame["kind"].cat.reorder_categories(list("gfedcba"))
+        data = xgb.DMatrix(frame, enable_categorical=True)
+        return [booster.predict(data).tolist() for _ in range(2)]
+
+    first, second = assert_alike(program)
+    assert first == second

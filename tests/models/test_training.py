@@ -161,3 +161,17 @@ def test_one_matrix_serves_releases_that_cut_it_differently():
             refimpl.train({"max_bin": 8}, data, 1, release=release)
             cuts.append(data.get_quantile_cut()[1].tolist())
     assert cuts[0] == cuts[1] != cuts[2] == cuts[3]
+
+
+def test_an_old_release_keeps_its_kind_of_booster():
+    data = refimpl.DMatrix(np.eye(2), [0, 1])
+    plain = refimpl.train({}, data, 1, release="3.2.0")
+    with pytest.raises(refimpl.InputError, match="cannot go on as dart"):
+        refimpl.train({"booster": "dart"}, data, 1, xgb_model=plain)
+
+
+@pytest.mark.parametrize(("metric", "label"), [("aucpr", 1.5), ("poisson-nloglik", -1)])
+def test_a_label_outside_a_metrics_domain(metric, label):
+    data = refimpl.DMatrix(np.eye(2), [0, label])
+    with pytest.raises(refimpl.InputError, match=r"^label: must be "):
+        refimpl.train({"eval_metric": metric}, data, 1).eval(data)
