@@ -149,3 +149,9 @@ def test_elementary_functions_are_the_c_librarys(rng, name, suffix, kind):
 def test_a_list_is_saved_in_xgboosts_notation(problem):
     given = problem({"objective": "reg:quantileerror", "quantile_alpha": [0, 0.25, 1]}, [0])
     assert given.objective.saved()["quantile_loss_param"]["quantile_alpha"] == "[0E0,2.5E-1,1E0]"
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_one_class_alone_has_a_finite_raw_intercept(problem, label):
+    start = problem({"objective": "binary:logitraw"}, [label] * 2).start()
+    assert_allclose(start, (2 * label - 1) * np.log(1e6), rtol=1e-2)

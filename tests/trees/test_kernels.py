@@ -150,3 +150,12 @@ def test_sorting_and_shuffling_leave_the_order_that_libstdcxx_does(standard_libr
     ordered, shuffled = np.array(printed.stdout.split(), int).reshape(2, -1)
     np.testing.assert_array_equal(introsort_order(keys), ordered)
     np.testing.assert_array_equal(Engine(3).shuffled(ordered), shuffled)
+
+
+@pytest.mark.parametrize("scale", [1, 2.0**-16])
+def test_heavy_neighbours_both_stay_at_any_scale(scale):
+    values = np.arange(200, dtype="f4")
+    weights = np.where(np.isin(values, [70, 71]), 150, 1).astype("f4") * np.float32(scale)
+    kept = pruned_around_heavy(summarise(values, weights), 12).value
+    assert {0, 70, 71, 199} < set(kept)
+    assert len(kept) == 12
