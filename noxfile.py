@@ -85,7 +85,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Static types."""
-    session.install("-e", ".[test]", "mypy")
+    session.install("-e", ".[test,mutants]", "mypy")
     session.run("mypy")
 
 
