@@ -40,7 +40,7 @@ class Discrepancy(AssertionError):
         )
         if self.probe:
             finding.reproducer = reproducer(
-                self.probe, self.inputs, self.observed, self.difference, str(self)
+                self.probe, self.inputs, self.observed, self.difference, str(self), list(self.expected)
             )
         if found := self.difference:
             finding.expected, finding.observed, finding.bound = found.expected, found.observed, found.bound

@@ -83,7 +83,7 @@ class Judge:
         self, probe: Probe, inputs: Json, expected: Json, within: Within = None, known: str | None = None
     ) -> Json:
         """The subject sees `expected`; other observations are ignored. `known` is as for `routes`."""
-        observed = self._observe_or_excuse(probe, inputs, known, may_refuse=REFUSAL in expected)
+        observed = self._observe_or_excuse(probe, inputs, known, expected)
         if observed is not None:
             self.settle(self.discrepancy(probe, inputs, expected, observed, within), known)
         return observed or {REFUSAL: known}
@@ -94,7 +94,7 @@ class Judge:
         `known` names a ledger entry. Pass it only for inputs that meet the entry's cause: on the releases
         that it lists, a disagreement, a refusal or a crash is then that known discrepancy.
         """
-        observed = self._observe_or_excuse(probe, inputs, known)
+        observed = self._observe_or_excuse(probe, inputs, known, {})
         if observed is not None:
             self.settle(self.discrepancy(probe, inputs, _first_route(observed), observed, within), known)
         return observed or {REFUSAL: known}
@@ -172,12 +172,13 @@ class Judge:
         self.settle(shown, entry.id)
 
     def _observe_or_excuse(
-        self, probe: Probe, inputs: Json, known: str | None, may_refuse: bool = False
+        self, probe: Probe, inputs: Json, known: str | None, expected: Json
     ) -> Json | None:
         """None if the subject refused or crashed, and that is the known discrepancy."""
         try:
-            return self.observe(probe, inputs, may_refuse)
+            return self.observe(probe, inputs, may_refuse=REFUSAL in expected)
         except Discrepancy as failure:
+            failure.expected = expected
             self.settle(failure, known)
             return None
         finally:

@@ -1,6 +1,7 @@
 """A program that shows one discrepancy, and needs only xgboost and NumPy."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,14 @@ IMPORTS = "import json\nfrom math import inf, nan\n\nimport numpy as np\nimport 
 
 
 def reproducer(
-    probe: Probe, inputs: dict[str, Any], observed: dict[str, Any], difference: Difference | None, note: str
+    probe: Probe,
+    inputs: dict[str, Any],
+    observed: dict[str, Any],
+    difference: Difference | None,
+    note: str,
+    answers: Sequence[str] = (),
 ) -> str | None:
-    """It fails where the discrepancy shows. Without a `difference`, the call itself is what fails."""
+    """It fails where the discrepancy shows. Without a `difference`, the call fails or lacks one of `answers`."""
     arguments = "".join(f"    {name}={_literal(value)},\n" for name, value in inputs.items())
     if len(arguments) > LARGEST:
         return None
@@ -23,13 +29,21 @@ def reproducer(
     body = "\n".join(line for line in definitions if line not in IMPORTS.split("\n")[:-1] or not line).strip()
     comment = textwrap.fill(" ".join(note.split()), 100, initial_indent="# ", subsequent_indent="# ")
     program = f"{comment}\n{IMPORTS}\n{body}\n\n\nseen = {probe.__name__}(\n    xgboost,\n{arguments})\n"
-    return program + (_assertion(difference, observed) if difference else "")
+    if difference:
+        return program + _assertion(difference, observed)
+    return program + "".join(map(_answered, answers))  # a crash may not come every time
+
+
+def _answered(name: str) -> str:
+    return f"assert {name!r} in seen, seen\n"
 
 
 def _assertion(difference: Difference, observed: dict[str, Any]) -> str:
     if not difference.path:
         return 'raise AssertionError("expected an error, but the input was accepted")\n'
     name, *keys = difference.path
+    if not keys and name not in observed:
+        return _answered(str(name))
     in_model = is_model(name, observed.get(str(name)))
     value = f"json.loads(seen[{name!r}])" if in_model else f"seen[{name!r}]"
     for position, key in enumerate(keys, 1):

@@ -88,3 +88,16 @@ def test_a_reproducer_fails_at_the_difference_and_passes_without_it(edit, monkey
     with pytest.raises(AssertionError, match="expected"):
         exec(reproducer(trees.train, CASE, right, Comparison(wrong, right).differences[0], "a\nnote"), {})
     exec(reproducer(trees.train, CASE, wrong, Comparison(right, wrong).differences[0], "a note"), {})
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+def test_a_reproducer_demands_the_answer_that_was_lacking(crashed, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", Library(release_of()))
+
+    def program(name):
+        difference = None if crashed else Comparison({name: 1}, {}).differences[0]
+        return reproducer(trees.train, CASE, {}, difference, "a note", [name])
+
+    with pytest.raises(AssertionError):
+        exec(program("never given"), {})
+    exec(program("margin"), {})
