@@ -12,10 +12,8 @@ from refimpl.releases import Release, release_of
 
 
 class Library:
-    UNSUPPORTED = (
-        AttributeError,
-        NotModelledError,
-    )  # as a subject: the part of xgboost's interface that it lacks
+    # As a subject: the part of xgboost's interface that it lacks.
+    UNSUPPORTED = (AttributeError, NotModelledError)
 
     def __init__(self, release: str | Release) -> None:
         self._release = release_of(release)
@@ -25,12 +23,13 @@ class Library:
         if not hasattr(refimpl, name):
             raise AttributeError(f"the reference has no {name}")
         member = getattr(refimpl, name)
-        return functools.partial(member, release=self._release) if _takes_release(member) else member
+        bound = callable(member) and _takes_release(member)
+        return functools.partial(member, release=self._release) if bound else member
 
 
 @functools.cache
 def _takes_release(member: Any) -> bool:
-    return callable(member) and "release" in inspect.signature(member).parameters
+    return "release" in inspect.signature(member).parameters
 
 
 def run_reference(release: Release, probe: Probe, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from conformance.subjects.reference import Library
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 RNG = np.random.default_rng(0)
-X = RNG.normal(size=(60, 3)).round(1)
+X = RNG.normal(size=(60, 3)).round(1) + 0.0  # no −0: of two zeros, a sort may put either first
 X[RNG.random(X.shape) < 0.15] = np.nan
 Y = np.abs(np.nansum(X, axis=1)) + RNG.random(60)
 PAIRS, CODES, NAMES = np.stack([Y, np.sin(3 * Y)], axis=1), RNG.integers(0, 7, (60, 3)), ["a", "b", "c"]
