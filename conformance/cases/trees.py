@@ -92,12 +92,13 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"cuts-{method}", rule, trees.cuts, long | {"params": {"tree_method": method, "max_bin": 8}}
         )
+    by_hessian = {"tree_method": "approx", "objective": "reg:pseudohubererror"}
     for max_bin in (2, 3, 4, 7, 20):
-        params = {"tree_method": "approx", "objective": "reg:pseudohubererror", "max_bin": max_bin}
+        params = by_hessian | {"max_bin": max_bin}
         yield Case(f"cuts-heavy-{max_bin}", "cuts.approx", trees.cuts, _heavy_values() | {"params": params})
     light = _heavy_values()
     light["info"]["weight"] = np.full(120, 2.0**-12, f32)
-    yield Case("cuts-light", "cuts.approx", trees.cuts, light | {"params": params})
+    yield Case("cuts-light", "cuts.approx", trees.cuts, light | {"params": by_hessian | {"max_bin": 20}})
 
 
 def _heavy_values() -> Json:

@@ -67,7 +67,8 @@ def test_the_run_goes_on_after_no_answer(check, name, status):
 def test_the_node_example(check):
     done, results = check(f"--subject={NODE}", f"--accept={EXAMPLES / 'accepted.toml'}")
     assert done.returncode == 0, done.stdout
-    assert refused(results) - {"reg:expectileerror"} == {"vector-leaves", "vector-classes", "gblinear"}
+    expectile = set() if Quirk.NO_EXPECTILE in RELEASE else {"reg:expectileerror"}
+    assert refused(results) == {*expectile, "vector-leaves", "vector-classes", "gblinear"}
     assert not wrong(results)
 
 

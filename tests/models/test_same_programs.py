@@ -118,17 +118,15 @@ def test_large_trees(params):
     """Rows enough for the passes by column, and levels wider than one batch of nodes."""
     x = np.random.default_rng(1).normal(size=(6000, 3)).astype("f4")
     x[::9, 2] = np.nan
-    assert_alike(
-        lambda xgb: saved(fit(xgb, params, x, 1, label=(99 * x[:, 0] + 99 * np.sin(3 * x[:, 1])).round()))
-    )
+    label = (99 * x[:, 0] + 99 * np.sin(3 * x[:, 1])).round()
+    assert assert_alike(lambda xgb: saved(fit(xgb, params, x, 1, label=label))) != REFUSED
 
 
 def test_children_of_which_the_lighter_holds_most_rows():
     x = np.random.default_rng(2).normal(size=(6000, 2))
     weight = np.where(x[:, 0] > 1.2, 64, 1)
-    assert_alike(
-        lambda xgb: saved(fit(xgb, {"max_depth": 3}, x, label=9 * (weight > 1) + x[:, 1], weight=weight))
-    )
+    info = {"label": 9 * (weight > 1) + x[:, 1], "weight": weight}
+    assert assert_alike(lambda xgb: saved(fit(xgb, {"max_depth": 3}, x, **info))) != REFUSED
 
 
 @pytest.mark.parametrize("every", [True, 2, 3, False])
@@ -138,7 +136,8 @@ def test_the_printed_log(capsys, every):
         fit(xgb, {"eval_metric": ["mae", "error@0.5", "error@2"]}, X, 5, options | {"verbose_eval": every})
         return capsys.readouterr().out
 
-    assert bool(assert_alike(program)) == bool(every)
+    printed = assert_alike(program)
+    assert printed.startswith("[0]\tset0-mae:") if every else printed == ""
 
 
 @pytest.mark.parametrize("patience", [1, 2])
